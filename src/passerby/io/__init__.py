@@ -1,0 +1,1 @@
+"""Files in and out. Counting from 1, rotation and bit depth are dealt with here and nowhere else."""

@@ -1,0 +1,157 @@
+"""What a SOURCE is: a video, a folder of images, a MOTChallenge folder, or a file of detections alone."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from passerby.errors import InputError
+from passerby.io.box_files import BoxFile
+from passerby.io.sheets import read_text
+from passerby.limits import MAX_FPS, MAX_FRAME_NUMBER, MIN_FPS
+from passerby.tables import Array, Detections
+
+if TYPE_CHECKING:
+    from passerby.io.images import ImageFolder
+    from passerby.io.video import VideoFile
+
+ASSUMED_FPS = 30.0
+TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".pq")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    footage: "VideoFile | ImageFolder | None" = None
+    fps: float = ASSUMED_FPS
+    size: tuple[int, int] | None = None
+    frame_count: int | None = None
+    detections: Detections | None = None
+    detections_path: Path | None = None
+    clock: tuple[Array, Array] | None = None
+    """Frames and their times, where a file of detections is all there is to go by."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return source_name(self.path)
+
+    def times(self, frames: Array) -> Array:
+        """The times of frames of a source without pictures."""
+        if self.clock is None:
+            return np.round(frames / self.fps, 9)
+        known, times = self.clock
+        return np.interp(frames, known, times) + (frames - frames.clip(known[0], known[-1])) / self.fps
+
+    def check_detections_fit(self, frame_count: int) -> None:
+        if self.detections and self.detections.frame[-1] >= frame_count:
+            raise InputError(
+                f"{self.detections_path}: has boxes for {self.detections.frame[-1] + 1} frames, but {self.path} has "
+                f"{frame_count}; check that they belong together, and that a table with a header counts frames from 0"
+            )
+
+
+def source_name(path: Path) -> str:
+    """The file's stem or the folder's name, with links left as they are."""
+    typed = Path(os.path.normpath(path.absolute()))
+    return typed.name if typed.is_dir() else typed.stem
+
+
+def read_sequence_info(folder: Path) -> dict[str, str]:
+    """The entries of a MOTChallenge folder's seqinfo.ini, with keys in lower case; none if it has no such file."""
+    if not (path := folder / "seqinfo.ini").is_file():
+        return {}
+    entries = re.findall(r"(?m)^\s*(\w+)[ \t]*[=:][ \t]*([^;#\n]*)", read_text(path))
+    return {key.lower(): value.strip().strip('"') for key, value in entries if value.strip()}
+
+
+def sequence_number(folder: Path, info: dict[str, str], key: str, least: float, most: float) -> float | None:
+    if (text := info.get(key.lower())) is None:
+        return None
+    if not re.fullmatch(r"\d+([.,]\d+)?", text) or not least <= (value := float(text.replace(",", "."))) <= most:
+        raise InputError(f"{folder / 'seqinfo.ini'}: {key} is '{text}'; give a number from {least:g} to {most:,}")
+    return value
+
+
+def open_source(path: Path, detections: str | os.PathLike[str] | None = None, fps: float | None = None) -> Source:
+    """Check a source and its detections once, at the door."""
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(f"--fps {fps:g}: give a rate from {MIN_FPS} to {MAX_FPS:,} frames a second")
+    try:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder; check the name")
+        if path.is_dir():
+            source = _open_folder(path, fps)
+        elif path.stat().st_size == 0:
+            raise InputError(f"{path}: is empty; copy or export it again")
+        elif path.suffix.lower() in TABLE_SUFFIXES:
+            if detections is not None:
+                raise InputError(f"{path}: is already a file of detections; leave out --detections, or give a video")
+            source, detections = Source(path, fps=fps or 0.0), path.absolute()
+        else:
+            source = _open_video(path, path, fps)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the name and permissions") from error
+    if detections is not None:
+        source = _with_detections(source, _find_detections(path, Path(detections)))
+    elif source.footage is None:
+        names = ", ".join(sorted(p.stem for p in path.glob("det/*.txt"))) or "none"
+        raise InputError(f"{path}: has no pictures to find people in; give --detections (its det folder has: {names})")
+    if not source.fps:
+        source.notes.append(f"{path}: gives no frame rate, so {ASSUMED_FPS:g} frames/s is assumed; set it with --fps")
+    return replace(source, fps=source.fps or ASSUMED_FPS)
+
+
+def _open_video(path: Path, file: Path, fps: float | None) -> Source:
+    from passerby.io.video import VideoFile  # loading FFmpeg takes longer than tracking a short file of boxes
+
+    notes: list[str] = []
+    video = VideoFile(file, notes, fps)
+    return Source(path, video, video.fps, video.size, video.frame_count, notes=notes)
+
+
+def _open_folder(path: Path, fps: float | None) -> Source:
+    info = read_sequence_info(path)
+    fps = fps or sequence_number(path, info, "frameRate", MIN_FPS, MAX_FPS)
+    for folder in (path / info.get("imdir", "img1"), *([] if info else [path])):
+        if folder.is_dir():
+            from passerby.io.images import ImageFolder, list_images
+
+            if files := list_images(folder):
+                images = ImageFolder(files, fps or ASSUMED_FPS)
+                return Source(path, images, fps or 0.0, images.size, len(files))
+    if not info:
+        raise InputError(f"{path}: has no images and no seqinfo.ini; give a video, or the folder with the images")
+    if video := min(path.glob("video.*"), default=None):
+        return _open_video(path, video, fps)
+    width, height, length = (
+        sequence_number(path, info, key, 1, MAX_FRAME_NUMBER) for key in ("imWidth", "imHeight", "seqLength")
+    )
+    size = (int(width), int(height)) if width and height else None
+    return Source(path, None, fps or 0.0, size, int(length) if length else None)
+
+
+def _find_detections(source: Path, given: Path) -> Path:
+    named = source / "det" / f"{given}.txt"
+    for path in (named, given) if given.name == str(given) else (given,):
+        if path.is_file():
+            return path
+    nor = f", nor is there {named}" if source.is_dir() and not given.suffix else ""
+    raise InputError(f"{given}: no such file of detections{nor}; check the name")
+
+
+def _with_detections(source: Source, path: Path) -> Source:
+    file = BoxFile.read(path)
+    detections = file.detections()
+    source = replace(source, detections=detections, detections_path=path)
+    if source.footage is not None:
+        return source  # a container's frame count is only a claim, so the fit is checked when its frames run out
+    if not source.fps and (clock := file.clock()) is not None and len(clock[0]) > 1:
+        source = replace(source, clock=clock, fps=float(np.ptp(clock[0]) / np.ptp(clock[1])))
+    if source.frame_count is None:
+        return replace(source, frame_count=int(detections.frame.max(initial=-1)) + 1)
+    source.check_detections_fit(source.frame_count)
+    return source
