@@ -1,0 +1,1 @@
+"""What people look like: features of a box's pixels, and how to compare them."""
