@@ -1,0 +1,1 @@
+"""Finding people, or other things, in a picture."""

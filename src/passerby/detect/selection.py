@@ -1,0 +1,70 @@
+"""The boxes that the user wants: of some classes, and outside the ignored regions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from passerby import boxes
+from passerby.errors import InputError
+from passerby.limits import MAX_COORDINATE_PX
+from passerby.tables import Array, Detections
+
+Region = str | Sequence[float] | Sequence[Sequence[float]]
+"""x, y, width, height; or the x, y of three corners or more."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    classes: tuple[str, ...] = ()
+    """In lower case. None at all means every class."""
+    ignored: tuple[Array, ...] = ()
+    """Polygons. A box whose centre lies in one is dropped."""
+
+    @classmethod
+    def of(cls, classes: str | Sequence[str], ignore: str | Sequence[Region]) -> Self:
+        typed = classes if isinstance(classes, str) else ",".join(map(str, classes))
+        names = sorted({_plain(name) for name in typed.split(",")} - {""})
+        return cls(tuple(names), tuple(map(_polygon, [ignore] if isinstance(ignore, str) else ignore)))
+
+    def __call__(self, detections: Detections) -> Detections:
+        if not self.classes and not self.ignored:
+            return detections
+        wanted = self.of_wanted_class(detections.label)
+        for polygon in self.ignored:
+            wanted &= ~_inside(boxes.centres(detections.corners), polygon)
+        return detections[wanted]
+
+    def of_wanted_class(self, labels: Array) -> Array:
+        names, which = np.unique(labels, return_inverse=True)
+        return np.array([not self.classes or _plain(name) in self.classes for name in names], bool)[which]
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", " ").strip().lower()
+
+
+def _polygon(region: Region) -> Array:
+    try:
+        values = np.array(re.findall(r"[^\s,;()\[\]]+", region) if isinstance(region, str) else region, float).ravel()
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if (np.abs(values) <= MAX_COORDINATE_PX).all():
+        if len(values) == 4 and (values[2:] > 0).all():
+            return values[:2] + values[2:] * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+        if len(values) >= 6 and len(values) % 2 == 0:
+            return values.reshape(-1, 2)
+    raise InputError(
+        f"--ignore {region}: is not a region; give X,Y,WIDTH,HEIGHT in pixels, or X,Y of 3 corners or more"
+    )
+
+
+def _inside(points: Array, polygon: Array) -> Array:
+    """Whether a ray to the right of each point crosses an odd number of sides."""
+    (x, y), odd = points.T, np.zeros(len(points), bool)
+    for (x0, y0), (x1, y1) in zip(polygon, np.roll(polygon, 1, axis=0), strict=True):
+        if y0 != y1:
+            odd ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    return odd
