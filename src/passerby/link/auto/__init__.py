@@ -1,0 +1,1 @@
+"""The default method: every cue is a log-likelihood ratio, with statistics learned from the video itself."""

@@ -1,0 +1,101 @@
+"""The default method from end to end: learn, link by levels, learn again, sweep."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from passerby import boxes
+from passerby.link.auto import looks, scene
+from passerby.link.auto.evidence import CUE, GAP_TABLE_LENGTH, RULES, TRUST_STEPS_PER_S, TRUST_TABLE_LENGTH, Evidence
+from passerby.link.auto.levels import link_level
+from passerby.link.auto.sweep import sweep
+from passerby.link.batch import Batch
+from passerby.link.chains import Chains
+from passerby.link.learned import Learned
+from passerby.link.linking import Linking, learn_drift, real_chains
+from passerby.link.seeds import seed_links
+from passerby.link.settings import Settings
+from passerby.matching import NONE
+from passerby.motion.kalman import make_model
+from passerby.tables import Array
+
+_SHORT_GAPS_S = (0.1, 1.0)
+
+
+def link_auto(batch: Batch, learned: Learned, settings: Settings, relearn: bool) -> Linking:
+    after = seed_links(batch, settings.seeds)
+    batch = batch.steadied(after, settings)
+    clarity = looks.clarity(batch) if len(batch.with_looks) else np.empty(0)
+    if relearn:
+        learned = _learn_cues(learned, batch, after, Chains.of(after), clarity, settings)
+    evidence = gather_evidence(batch, after, learned, clarity, settings)
+    for gap_s in (*_SHORT_GAPS_S, settings.max_gap_s):
+        after = link_level(evidence, after, min(gap_s, settings.max_gap_s))
+    if relearn:
+        batch, chains = batch.steadied(after, settings), Chains.of(after)
+        learned = _learn_cues(learned, batch, after, chains, clarity, settings)
+        learned = _learn_scene(learned, batch, after, chains, settings)
+    if learned.heights:
+        batch = replace(
+            batch, reward=batch.reward - settings.auto.height_weight * scene.height_costs(batch, learned.heights)
+        )
+    if relearn or learned.heights:
+        evidence = gather_evidence(batch, after, learned, clarity, settings)
+    after = sweep(evidence, after, batch.frames.time_s, settings.auto.sweeps)
+    return Linking(batch, link_level(evidence, after, settings.max_gap_s), learned)
+
+
+def _learn_cues(
+    learned: Learned, batch: Batch, after: Array, chains: Chains, clarity: Array, settings: Settings
+) -> Learned:
+    learned = learn_drift(learned, batch, chains, settings)
+    if len(clarity) and (metric := looks.learn_metric(batch, chains, clarity, settings.auto.learn_looks)):
+        learned = replace(learned, look_metric=metric)
+        if settings.auto.learn_looks:
+            evidence = gather_evidence(batch, after, learned, clarity, settings)
+            learned = looks.learn_trust(learned, batch, evidence, after, chains)
+    return learned
+
+
+def _learn_scene(learned: Learned, batch: Batch, after: Array, chains: Chains, settings: Settings) -> Learned:
+    real = real_chains(batch, chains, settings)
+    if settings.auto.learn_gaps:
+        learned = replace(learned, gap_surprise=scene.learn_gaps(batch, np.where(real[chains.of_row], after, NONE)))
+    if settings.auto.learn_doors:
+        entrances, exits = scene.learn_doors(batch, chains, real)
+        learned = replace(learned, entrances=entrances, exits=exits)
+    if settings.auto.learn_heights:
+        learned = replace(learned, heights=scene.learn_heights(batch, chains, real))
+    return learned
+
+
+def gather_evidence(batch: Batch, after: Array, learned: Learned, clarity: Array, settings: Settings) -> Evidence:
+    auto = settings.auto
+    measured = batch.measured(learned.drift, settings.motion)
+    birth = auto.birth_cost - auto.border_relief * batch.at_edge
+    death = auto.death_cost - auto.border_relief * batch.at_edge
+    if learned.entrances:
+        cells = scene.door_cells(batch)
+        birth -= auto.door_weight * np.ravel(learned.entrances)[cells]
+        death -= auto.door_weight * np.ravel(learned.exits)[cells]
+
+    cues = np.empty(len(batch), CUE)
+    cues["left"], cues["width"] = batch.steady[:, 0], boxes.widths(batch.corners)
+    cues["birth"], cues["death"] = birth, death
+    # A newcomer could be anywhere, so a match says more in a picture that has room for many people of this size.
+    cues["room"] = auto.room_weight * np.log(np.sqrt(batch.size[0] * batch.size[1]) / measured["unit"])
+    cues["worth"] = auto.reward_weight * batch.reward - auto.clutter_cost - birth - death
+    cues["vanishing"] = auto.edge_gap_cost * batch.at_edge - auto.cover_relief * batch.covered
+    cues["search"], cues["group"], cues["at_edge"] = batch.search, batch.group, batch.at_edge
+    cues["final"] = final = batch.owner > 0
+    cues["confident"], cues["closed"] = final | (batch.reward > 0), (after != NONE) & final[after]
+
+    rules = np.zeros(1, RULES)
+    rules["max_gap_s"], rules["reentry"], rules["bonus"] = settings.max_gap_s, settings.reentry, auto.link_bonus
+    for name in ("turn_chance", "velocity_weight", "gate", "slack", "look_cap", "look_memory_s", "look_half_trust"):
+        rules[name] = getattr(auto, name)
+    rules["gap_cost"] = scene.gap_costs(np.arange(GAP_TABLE_LENGTH), learned.gap_surprise, auto)
+    slope, even = looks.trust_at(learned, (np.arange(TRUST_TABLE_LENGTH) + 0.5) / TRUST_STEPS_PER_S)
+    rules["look_slope"], rules["look_even"] = auto.look_weight * slope, even
+    box_looks = looks.box_looks(batch, learned.look_metric, clarity)
+    return Evidence(measured, cues, box_looks, *make_model(learned.drift, settings.motion.tail), rules)

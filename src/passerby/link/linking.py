@@ -1,0 +1,58 @@
+"""What every method hands back, and the steps that all of them share."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from passerby.link.batch import Batch
+from passerby.link.chains import Chains
+from passerby.link.learned import Learned
+from passerby.link.settings import MotionSettings, Settings
+from passerby.motion.drift import Drift, fit_drift
+from passerby.tables import Array
+
+
+@dataclass(frozen=True)
+class Linking:
+    batch: Batch
+    """With the camera's movement and the rewards as the method last saw them."""
+    after: Array
+    learned: Learned
+
+
+def learn_drift(learned: Learned, batch: Batch, chains: Chains, settings: Settings) -> Learned:
+    if not settings.motion.learn:
+        return learned
+    drift = fit_drift(chains.linked_rows(), chains.of_row, batch.time_s, batch.steady, batch.reward, batch.frame_s)
+    return replace(learned, drift=_loosened(drift, settings.motion))
+
+
+def _loosened(fitted: Drift, motion: MotionSettings) -> Drift:
+    by_channel, prior = np.array([1, 1, motion.size_scale, motion.size_scale]), Drift()
+
+    def widened(term: str, scale: float) -> Array:
+        return scale * by_channel * getattr(fitted, term) + motion.prior_share * np.array(getattr(prior, term))
+
+    pose = widened("pose", motion.pose_scale)
+    terms = {
+        "walk": widened("walk", motion.walk_scale),
+        "speed": widened("speed", motion.speed_scale),
+        "pose": pose,
+        "noise": widened("noise", motion.noise_scale) + motion.pose_as_noise * pose,
+        "speed_memory_s": motion.memory_scale * np.array(fitted.speed_memory_s),
+    }
+    changes: dict[str, Any] = {name: tuple(values.tolist()) for name, values in terms.items()}
+    return replace(fitted, **changes)
+
+
+def real_chains(batch: Batch, chains: Chains, settings: Settings) -> Array:
+    """Which chains are people: those that have an id already, and those with enough evidence for long enough."""
+    output, evidence = settings.output, chains.sums(batch.reward)
+    first, last = batch.search[chains.heads], batch.search[chains.tails]
+    # Whoever is there as the footage begins, or is still there, may have been in view for much longer.
+    from_start, unfinished = first <= 1, last == batch.search_of_frame[-1]
+    lasting = unfinished | (batch.time_s[chains.tails] - batch.time_s[chains.heads] >= output.least_duration_s)
+    enough = evidence > output.least_evidence * (1 - 0.5 * from_start) * (1 - 0.5 * unfinished)
+    believed = evidence > output.least_mean_reward * chains.lengths
+    return (batch.owner[chains.heads] > 0) | (lasting & enough & believed)

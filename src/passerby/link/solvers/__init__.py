@@ -1,0 +1,1 @@
+"""The binary quadratic programme of Wang, chapter 4, and its four solvers."""
