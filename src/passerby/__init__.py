@@ -1,0 +1,36 @@
+"""passerby: who went where in video."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from passerby.errors import InputError
+    from passerby.pipelines.demo import demo
+    from passerby.pipelines.evaluation import eval
+    from passerby.pipelines.track import track
+    from passerby.pipelines.tracker import Tracker
+    from passerby.tracks import Tracks
+
+__all__ = ["InputError", "Tracker", "Tracks", "demo", "eval", "track"]
+
+# Loaded on first use, so that `passerby --help` need not wait for Numba and OpenCV.
+_HOMES = {
+    "InputError": "errors",
+    "Tracker": "pipelines.tracker",
+    "Tracks": "tracks",
+    "demo": "pipelines.demo",
+    "eval": "pipelines.evaluation",
+    "track": "pipelines.track",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "simulate":
+        return import_module("passerby.simulate")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'passerby' has no attribute '{name}'")
+    return getattr(import_module(f"passerby.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "simulate"]

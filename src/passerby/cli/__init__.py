@@ -1,0 +1,31 @@
+"""The `passerby` command. Each subcommand is a thin call of the public function of its name."""
+
+import sys
+import warnings
+
+import typer
+
+from passerby.cli.demo import demo
+from passerby.cli.evaluation import evaluate
+from passerby.cli.track import track
+from passerby.errors import InputError
+
+app = typer.Typer(
+    help="Who went where in video.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo)
+app.command()(track)
+app.command("eval")(evaluate)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"passerby: {' '.join(str(error).splitlines())}")

@@ -1,0 +1,1 @@
+"""The public functions: from a source to tracks and a run folder."""

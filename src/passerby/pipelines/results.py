@@ -1,0 +1,43 @@
+"""Final rows on their way to a run folder's files. They wait on disk, so that memory does not grow with the video."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from passerby.io.atomic import whole_file
+from passerby.io.track_files import write_tracks
+from passerby.tracks import Tracks
+
+_ROWS_A_PART = 100_000
+
+
+@dataclass
+class Results:
+    folder: Path
+    row_count: int = 0
+    _parts: list[Path] = field(default_factory=list)
+    _waiting: list[Tracks] = field(default_factory=list)
+    _stored_rows: int = 0
+
+    def add(self, tracks: Tracks) -> None:
+        self._waiting += [tracks] if len(tracks) else []
+        self.row_count += len(tracks)
+        if self.row_count - self._stored_rows >= _ROWS_A_PART:
+            self._store()
+
+    def write(self, name: str) -> None:
+        self._store()
+        write_tracks(pl.scan_parquet(self._parts, glob=False), self.folder / name)
+
+    def parts(self) -> Iterator[Tracks]:
+        self._store()
+        return (Tracks.from_polars(pl.read_parquet(part, glob=False)) for part in self._parts)
+
+    def _store(self) -> None:
+        if self._waiting or not self._parts:
+            self._parts.append(self.folder / f"rows {len(self._parts)}")
+            with whole_file(self._parts[-1]) as draft:
+                Tracks.join([Tracks.empty(), *self._waiting]).to_polars().write_parquet(draft)
+            self._waiting, self._stored_rows = [], self.row_count
