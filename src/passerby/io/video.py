@@ -68,7 +68,7 @@ class VideoFile:
 
     def _stream(self, container: av.container.InputContainer) -> av.VideoStream:
         stream = max(_moving_streams(container), key=lambda s: s.codec_context.width * s.codec_context.height)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         return stream
 
     def _decode(self, start_s: float) -> Generator[tuple[int, float, av.VideoFrame]]:

@@ -22,12 +22,13 @@ def write_video(path: Path, pictures: Iterable[tuple[float, Array]], size: tuple
         rate = Fraction(fps).limit_denominator(1001)
         stream = file.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "21"})
         # 4:2:0 needs even sides.
-        stream.width, stream.height, stream.pix_fmt = size[0] + size[0] % 2, size[1] + size[1] % 2, "yuv420p"
-        stream.time_base = stream.codec_context.time_base = _TICK
-        stream.codec_context.colorspace = 6  # BT.601, by which the pictures are converted
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = size[0] + size[0] % 2, size[1] + size[1] % 2, "yuv420p"
+        stream.time_base = codec.time_base = _TICK
+        codec.colorspace = 6  # BT.601, by which the pictures are converted
         first_s, stamp = None, -1
         for time_s, image in pictures:
-            if size != (stream.width, stream.height):
+            if size != (codec.width, codec.height):
                 image = np.pad(image, [(0, size[1] % 2), (0, size[0] % 2), (0, 0)], "edge")
             first_s = time_s if first_s is None else first_s
             frame = av.VideoFrame.from_ndarray(image, "rgb24")

@@ -30,6 +30,8 @@ class Batch:
     reward: Array
     covered: Array
     """The greatest share of each box that another covers."""
+    crowding: Array
+    """The sum of each box's IoUs with the boxes of its frame, itself included."""
     group: Array
     """Rows link only within a group: one class in one shot."""
     owner: Array

@@ -27,10 +27,13 @@ def finish(linking: Linking, ids: Array, first: int, end: int, settings: Setting
     rows, ticks = rows[order], ticks[order]
 
     measured = batch.measured(drift, settings.motion)
-    measured["noise"] *= settings.output.noise_scale
+    # A walker's box jitters about a steady one. Where people truly change shape, the boxes are followed closely.
+    calm = min(settings.output.calm_size_speed / (drift.speed[2] + drift.speed[3]), 1.0)
+    measured["noise"] *= settings.output.noise_scale**calm
+    pose_share = 1 - calm * (1 - settings.output.pose_share)
     model = make_model(drift, settings.motion.tail)
     sides = smoothing.run_filter(measured, reverse(after), 1, *model), smoothing.run_filter(measured, after, -1, *model)
-    channels = smoothing.smooth(rows, ticks, frames.time_s, after, measured, *sides, *model, settings.output.pose_share)
+    channels = smoothing.smooth(rows, ticks, frames.time_s, after, measured, *sides, *model, pose_share)
     corners = from_channels(channels, drift.lean) + np.tile(batch.camera, 2).take(ticks, axis=0)
     detected = batch.tick[rows] == ticks
     if not settings.output.smooth:

@@ -10,6 +10,7 @@ from passerby.link.scores import ScoreScale
 from passerby.motion.drift import Drift
 
 TRUST_GAPS_S = (0.1, 1.0, 3.0, 8.0)
+USUAL_STAY_S = 15.0
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Learned:
     drift: Drift = field(default_factory=Drift)
     gap_surprise: list[float] = field(default_factory=list)
     """How much more common than expected, in nats, are gaps of 1, 2 to 3, 4 to 7, ... missed frames."""
+    stay_s: float = USUAL_STAY_S
+    """How long people are in view, for each time that one appears or vanishes in mid-picture."""
     entrances: list[list[float]] = field(default_factory=list)
     """How much more often than elsewhere, in nats, tracks begin in each cell of a grid over the picture."""
     exits: list[list[float]] = field(default_factory=list)

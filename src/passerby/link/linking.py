@@ -29,7 +29,7 @@ def learn_drift(learned: Learned, batch: Batch, chains: Chains, settings: Settin
 
 
 def _loosened(fitted: Drift, motion: MotionSettings) -> Drift:
-    by_channel, prior = np.array([1, 1, motion.size_scale, motion.size_scale]), Drift()
+    by_channel, prior = np.array([1, motion.y_scale, motion.size_scale, motion.size_scale]), Drift()
 
     def widened(term: str, scale: float) -> Array:
         return scale * by_channel * getattr(fitted, term) + motion.prior_share * np.array(getattr(prior, term))

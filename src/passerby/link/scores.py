@@ -52,8 +52,8 @@ class ScoreScale:
 
 def weigh_overlaps(
     tick: Array, corners: Array, logits: Array, group: Array, settings: BoxSettings
-) -> tuple[Array, Array]:
-    """Each box's reward, and the greatest share of it that a confident box covers.
+) -> tuple[Array, Array, Array]:
+    """Each box's reward, the greatest share of it that a confident box covers, and the sum of its IoUs.
 
     The reward is the logit, less a cost for repeating a better box or for being a part of one.
     """
@@ -65,12 +65,13 @@ def weigh_overlaps(
 @kernel
 def _weigh(
     rows: Array, others: Array, ious: Array, area: Array, logits: Array, group: Array, rules: tuple[float, ...]
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
     duplicate_iou, duplicate_cost, part_share, part_cost = rules
-    reward, covered = logits.copy(), np.zeros(len(logits))
+    reward, covered, crowding = logits.copy(), np.zeros(len(logits)), np.zeros(len(logits))
     for k in range(len(rows)):
         row, other, iou = rows[k], others[k], ious[k]
         shared = (area[row] + area[other]) * iou / (1 + iou)
+        crowding[row] += iou
         if row != other and logits[other] > 0:
             covered[row] = max(covered[row], shared / area[row])
         if group[row] == group[other] and (
@@ -79,4 +80,4 @@ def _weigh(
             cost = duplicate_cost * max(iou - duplicate_iou, 0.0)
             cost += part_cost * max(shared / min(area[row], area[other]) - part_share, 0.0)
             reward[row] = min(reward[row], _WORTHLESS if iou > _SAME_BOX_IOU else max(logits[row] - cost, _WORTHLESS))
-    return reward, covered
+    return reward, covered, crowding

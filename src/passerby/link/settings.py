@@ -19,21 +19,21 @@ class BoxSettings:
 
     learn_scores: bool = True
     least_score_shift: float = -1.0
-    sure_reward: float = 3.5
+    sure_reward: float = 2.6
     least_reward: float = -2.5
-    duplicate_iou: float = 0.5
-    duplicate_cost: float = 8.0
-    part_share: float = 0.7
-    part_cost: float = 2.0
+    duplicate_iou: float = 0.53
+    duplicate_cost: float = 11.0
+    part_share: float = 0.67
+    part_cost: float = 1.6
 
 
 @dataclass(frozen=True)
 class SeedSettings:
     """Dual-threshold linking of neighbouring frames."""
 
-    least_affinity: float = 0.5
-    margin: float = 0.25
-    slack_heights_per_s: float = 0.7
+    least_affinity: float = 0.49
+    margin: float = 0.26
+    slack_heights_per_s: float = 1.9
 
 
 @dataclass(frozen=True)
@@ -41,49 +41,62 @@ class MotionSettings:
     """Tracklets show people at their calmest, so the drift that is fitted to them is loosened before use."""
 
     learn: bool = True
-    prior_share: float = 0.5
-    walk_scale: float = 1.0
-    speed_scale: float = 1.0
-    pose_scale: float = 1.0
-    noise_scale: float = 1.0
-    size_scale: float = 1.0
-    memory_scale: float = 1.0
-    pose_as_noise: float = 0.02
-    covered_noise: float = 1.0
-    edge_noise: float = 0.5
-    tail: float = 3.0
+    prior_share: float = 0.52
+    walk_scale: float = 1.3
+    speed_scale: float = 1.3
+    pose_scale: float = 1.2
+    noise_scale: float = 0.97
+    size_scale: float = 1.4
+    memory_scale: float = 2.6
+    pose_as_noise: float = 0.019
+    covered_noise: float = 1.4
+    edge_noise: float = 0.35
+    y_scale: float = 0.6
+    tail: float = 5.9
 
 
 @dataclass(frozen=True)
 class AutoSettings:
     """The default method. Costs are in nats."""
 
+    learn_stays: bool = True
     learn_gaps: bool = True
     learn_doors: bool = True
     learn_heights: bool = True
     learn_looks: bool = True
     sweeps: int = 2
-    link_bonus: float = -5.0
-    room_weight: float = 0.5
-    turn_chance: float = 0.1
-    velocity_weight: float = 1.0
-    gap_cost: float = 5.0
+    link_bonus: float = -2.0
+    life_weight: float = 1.0
+    room_weight: float = 0.0
+    crowd_weight: float = 1.5
+    crowd_gap_cost: float = 0.5
+    crowd_clutter: float = 0.2
+    closing_bonus: float = 2.0
+    closing_stay_weight: float = 4.0
+    closing_half_s: float = 2.0
+    handover_s: float = 1.0
+    handover_iou: float = 0.3
+    score_weight: float = 1.0
+    score_memory_s: float = 0.5
+    turn_chance: float = 0.089
+    velocity_weight: float = 0.75
+    gap_cost: float = 4.0
     gap_cost_slope: float = 1.5
-    cover_relief: float = 1.0
-    edge_gap_cost: float = 1.0
-    gap_weight: float = 0.5
-    birth_cost: float = 5.0
-    death_cost: float = 4.0
-    border_relief: float = 2.0
-    door_weight: float = 0.5
-    height_weight: float = 0.5
-    clutter_cost: float = 2.0
-    reward_weight: float = 1.0
-    look_weight: float = 0.5
-    look_cap: float = 6.0
-    look_memory_s: float = 2.0
-    look_half_trust: float = 1.0
-    gate: float = 50.0
+    cover_relief: float = 1.5
+    edge_gap_cost: float = 0.66
+    gap_weight: float = 0.43
+    birth_cost: float = 4.9
+    death_cost: float = 2.4
+    border_relief: float = 1.2
+    door_weight: float = 0.36
+    height_weight: float = 0.49
+    clutter_cost: float = 0.3
+    reward_weight: float = 1.5
+    look_weight: float = 0.52
+    look_cap: float = 5.6
+    look_memory_s: float = 2.8
+    look_half_trust: float = 0.69
+    gate: float = 100.0
     slack: float = 10.0
 
 
@@ -131,13 +144,14 @@ class GallerySettings:
 class OutputSettings:
     """Which tracks are kept, and how their boxes are drawn up."""
 
-    least_duration_s: float = 0.25
-    least_evidence: float = 6.0
-    least_mean_reward: float = 0.0
-    always_fill_s: float = 1.0
+    least_duration_s: float = 0.29
+    least_evidence: float = 9.3
+    least_mean_reward: float = -0.47
+    always_fill_s: float = 0.7
     fill_doubt_widths: float = 0.2
-    pose_share: float = 0.7
-    noise_scale: float = 1.0
+    pose_share: float = 0.62
+    noise_scale: float = 1.7
+    calm_size_speed: float = 0.03
     smooth: bool = True
 
 
@@ -149,7 +163,7 @@ class Settings:
     delay_s: float = OFFLINE_DELAY_S
     max_gap_s: float = 8.0
     camera: bool = True
-    camera_reach_s: float = 1.0
+    camera_reach_s: float = 1.1
     appearance: bool = True
     look_every_s: float = 0.13
     seed: int = 0
@@ -186,7 +200,18 @@ def flatten(settings: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + field.name, value
 
 
-_SIGNED = ("least_score_shift", "least_reward", "link_bonus", "least_mean_reward", "clutter_cost")
+_SIGNED = (
+    "least_score_shift",
+    "least_reward",
+    "link_bonus",
+    "closing_bonus",
+    "room_weight",
+    "crowd_weight",
+    "crowd_gap_cost",
+    "crowd_clutter",
+    "least_mean_reward",
+    "clutter_cost",
+)
 _POSITIVE = (
     "tail",
     "half_trust",

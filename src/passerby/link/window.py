@@ -144,10 +144,19 @@ class Window:
             np.zeros(len(rows), np.int64) if (label == label[:1]).all() else np.unique(label, return_inverse=True)[1]
         )
         group = np.cumsum(frames.cut)[tick] * (classes.max(initial=0) + 1) + classes
-        reward, covered = weigh_overlaps(tick, detections.corners, logits, group, settings.boxes)
+        reward, covered, crowding = weigh_overlaps(tick, detections.corners, logits, group, settings.boxes)
         camera = np.cumsum(np.nan_to_num(frames.shift), axis=0) * settings.camera
         batch = Batch(
-            frames, detections, self.size or self.reach, tick, reward, covered, group, self.owner[rows], camera
+            frames,
+            detections,
+            self.size or self.reach,
+            tick,
+            reward,
+            covered,
+            crowding,
+            group,
+            self.owner[rows],
+            camera,
         )
         if not len(batch):
             return Linking(batch, np.empty(0, np.int64), learned), rows

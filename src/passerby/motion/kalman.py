@@ -16,6 +16,7 @@ from passerby.tables import Array
 
 Record = Any
 _MEMO_FRAMES = 256
+_JUMP_SHARE = 0.3
 
 
 def _per_channel(names: str, kind: str) -> list[tuple[str, str, int]]:
@@ -91,13 +92,13 @@ def predict(out: Record, state: Record, move: Record, unit: float) -> None:
 @step
 def correct(out: Record, state: Record, model: Record, box: Record) -> None:
     """Take in a box. A surprise is put down to a jump in position or to noise, never to a burst of speed."""
-    tail, half = np.float32(model.tail), np.float32(0.5)
+    tail = np.float32(model.tail)
     for c in range(CHANNELS):
         unit = box.unit if c < 2 else np.float32(1)
         miss = (box.value[c] - state.p[c]) / unit - state.q[c]
         spread = state.pp[c] + state.pq[c] + state.pq[c] + state.qq[c] + model.noise[c] * box.noise
         extra = max(miss * miss - spread, np.float32(0)) / (tail + np.float32(1))
-        pp = state.pp[c] + half * extra
+        pp = state.pp[c] + np.float32(_JUMP_SHARE) * extra
         on_p, on_v, on_q = pp + state.pq[c], state.pv[c] + state.vq[c], state.pq[c] + state.qq[c]
         trust = np.float32(1) / (spread + extra)
         out.p[c] = state.p[c] + on_p * trust * miss * unit

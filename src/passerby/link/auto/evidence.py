@@ -23,7 +23,7 @@ TRUST_STEPS_PER_S, TRUST_TABLE_LENGTH = 4, 64
 
 CUE = np.dtype(
     [
-        *((name, "f4") for name in ("left", "width", "birth", "death", "room", "worth", "vanishing")),
+        *((name, "f4") for name in ("left", "width", "birth", "death", "room", "worth", "vanishing", "sureness")),
         *((name, "i4") for name in ("search", "group")),
         *((name, "?") for name in ("confident", "final", "closed", "at_edge")),
     ],
@@ -35,7 +35,19 @@ LOOK = np.dtype([("sum", "f4", DIMENSIONS), ("weight", "f4"), ("length", "f4")])
 """A weighted sum of unit look vectors, in which older ones fade."""
 RULES = np.dtype(
     [
-        *((name, "f8") for name in ("max_gap_s", "bonus", "turn_chance", "velocity_weight", "gate", "slack")),
+        *(
+            (name, "f8")
+            for name in (
+                "max_gap_s",
+                "bonus",
+                "turn_chance",
+                "score_weight",
+                "score_memory_s",
+                "velocity_weight",
+                "gate",
+                "slack",
+            )
+        ),
         *((name, "f8") for name in ("look_cap", "look_memory_s", "look_half_trust")),
         ("gap_cost", "f8", GAP_TABLE_LENGTH),
         ("look_slope", "f8", TRUST_TABLE_LENGTH),
@@ -119,6 +131,10 @@ def link_gain(
         past_cue.death + future_cue.birth if past_cue.search < future_cue.search else past_cue.birth + future_cue.death
     )
     gap = rules.gap_cost[min(missed, GAP_TABLE_LENGTH - 1)] + (missed > 0) * (past_cue.vanishing + future_cue.vanishing)
+    # Whoever is in front keeps a high score, and whoever is behind a low one.
+    motion += (
+        rules.score_weight * (0.3 - abs(past_cue.sureness - future_cue.sureness)) / (1 + gap_s / rules.score_memory_s)
+    )
     return motion + rules.bonus + past_cue.room + future_cue.room - gap + saved
 
 

@@ -9,14 +9,20 @@ from passerby.matching import NONE, assign
 from passerby.motion import kalman
 from passerby.motion.kalman import END, STATE
 from passerby.motion.smoothing import end_at, run_filter
+from passerby.parallel import both
 from passerby.tables import Array
 
 
-def read_side(evidence: Evidence, before: Array, direction: int) -> Side:
-    return Side(
-        run_filter(evidence.measured, before, direction, evidence.models, evidence.memo),
-        remember_along(evidence.looks, evidence.measured, before, direction, evidence.rules),
-    )
+def read_sides(evidence: Evidence, after: Array) -> tuple[Side, Side]:
+    """The chains read forwards, and backwards."""
+
+    def read(before: Array, direction: int) -> Side:
+        return Side(
+            run_filter(evidence.measured, before, direction, evidence.models, evidence.memo.copy()),
+            remember_along(evidence.looks, evidence.measured, before, direction, evidence.rules),
+        )
+
+    return both(lambda: read(reverse(after), 1), lambda: read(after, -1), len(after))
 
 
 def link_level(evidence: Evidence, after: Array, max_gap_s: float) -> Array:
@@ -26,7 +32,7 @@ def link_level(evidence: Evidence, after: Array, max_gap_s: float) -> Array:
     heads = np.flatnonzero(in_play & (before == NONE) & ~cues["final"])
     if not len(heads):
         return after
-    sides = read_side(evidence, before, 1), read_side(evidence, after, -1)
+    sides = read_sides(evidence, after)
     tail, head, gain = _candidates(evidence, *sides, tails, heads, max_gap_s)
     chosen = assign(tail, head, gain)
     after = after.copy()

@@ -6,12 +6,13 @@ import numpy as np
 
 from passerby import boxes
 from passerby.link.auto import looks, scene
+from passerby.link.auto.closing import close_tracks
 from passerby.link.auto.evidence import CUE, GAP_TABLE_LENGTH, RULES, TRUST_STEPS_PER_S, TRUST_TABLE_LENGTH, Evidence
 from passerby.link.auto.levels import link_level
 from passerby.link.auto.sweep import sweep
 from passerby.link.batch import Batch
 from passerby.link.chains import Chains
-from passerby.link.learned import Learned
+from passerby.link.learned import USUAL_STAY_S, Learned
 from passerby.link.linking import Linking, learn_drift, real_chains
 from passerby.link.seeds import seed_links
 from passerby.link.settings import Settings
@@ -42,7 +43,7 @@ def link_auto(batch: Batch, learned: Learned, settings: Settings, relearn: bool)
     if relearn or learned.heights:
         evidence = gather_evidence(batch, after, learned, clarity, settings)
     after = sweep(evidence, after, batch.frames.time_s, settings.auto.sweeps)
-    return Linking(batch, link_level(evidence, after, settings.max_gap_s), learned)
+    return Linking(batch, close_tracks(batch, evidence, after, learned.stay_s, settings), learned)
 
 
 def _learn_cues(
@@ -59,6 +60,8 @@ def _learn_cues(
 
 def _learn_scene(learned: Learned, batch: Batch, after: Array, chains: Chains, settings: Settings) -> Learned:
     real = real_chains(batch, chains, settings)
+    if settings.auto.learn_stays:
+        learned = replace(learned, stay_s=scene.learn_stay(batch, chains, real))
     if settings.auto.learn_gaps:
         learned = replace(learned, gap_surprise=scene.learn_gaps(batch, np.where(real[chains.of_row], after, NONE)))
     if settings.auto.learn_doors:
@@ -72,8 +75,8 @@ def _learn_scene(learned: Learned, batch: Batch, after: Array, chains: Chains, s
 def gather_evidence(batch: Batch, after: Array, learned: Learned, clarity: Array, settings: Settings) -> Evidence:
     auto = settings.auto
     measured = batch.measured(learned.drift, settings.motion)
-    birth = auto.birth_cost - auto.border_relief * batch.at_edge
-    death = auto.death_cost - auto.border_relief * batch.at_edge
+    rarity = np.where(batch.at_edge, -auto.border_relief, auto.life_weight * np.log(learned.stay_s / USUAL_STAY_S))
+    birth, death = auto.birth_cost + rarity, auto.death_cost + rarity
     if learned.entrances:
         cells = scene.door_cells(batch)
         birth -= auto.door_weight * np.ravel(learned.entrances)[cells]
@@ -83,16 +86,31 @@ def gather_evidence(batch: Batch, after: Array, learned: Learned, clarity: Array
     cues["left"], cues["width"] = batch.steady[:, 0], boxes.widths(batch.corners)
     cues["birth"], cues["death"] = birth, death
     # A newcomer could be anywhere, so a match says more in a picture that has room for many people of this size.
-    cues["room"] = auto.room_weight * np.log(np.sqrt(batch.size[0] * batch.size[1]) / measured["unit"])
+    cues["room"] = auto.room_weight * np.log(0.2 * np.sqrt(batch.size[0] * batch.size[1]) / measured["unit"])
     cues["worth"] = auto.reward_weight * batch.reward - auto.clutter_cost - birth - death
     cues["vanishing"] = auto.edge_gap_cost * batch.at_edge - auto.cover_relief * batch.covered
+    crowd = np.log(batch.crowding)
+    cues["room"] -= auto.crowd_weight * crowd
+    cues["vanishing"] += auto.crowd_gap_cost * crowd
+    cues["worth"] -= auto.crowd_clutter * crowd
+    cues["sureness"] = batch.reward
     cues["search"], cues["group"], cues["at_edge"] = batch.search, batch.group, batch.at_edge
     cues["final"] = final = batch.owner > 0
     cues["confident"], cues["closed"] = final | (batch.reward > 0), (after != NONE) & final[after]
 
     rules = np.zeros(1, RULES)
     rules["max_gap_s"], rules["reentry"], rules["bonus"] = settings.max_gap_s, settings.reentry, auto.link_bonus
-    for name in ("turn_chance", "velocity_weight", "gate", "slack", "look_cap", "look_memory_s", "look_half_trust"):
+    for name in (
+        "turn_chance",
+        "score_weight",
+        "score_memory_s",
+        "velocity_weight",
+        "gate",
+        "slack",
+        "look_cap",
+        "look_memory_s",
+        "look_half_trust",
+    ):
         rules[name] = getattr(auto, name)
     rules["gap_cost"] = scene.gap_costs(np.arange(GAP_TABLE_LENGTH), learned.gap_surprise, auto)
     slope, even = looks.trust_at(learned, (np.arange(TRUST_TABLE_LENGTH) + 0.5) / TRUST_STEPS_PER_S)

@@ -5,6 +5,7 @@ import numpy as np
 from passerby import boxes
 from passerby.link.batch import Batch
 from passerby.link.chains import Chains
+from passerby.link.learned import USUAL_STAY_S
 from passerby.link.settings import AutoSettings
 from passerby.matching import NONE
 from passerby.tables import Array
@@ -13,6 +14,8 @@ _GAP_BINS = 10
 _GRID_ROWS, _GRID_COLUMNS = 6, 12
 _PRIOR_GAPS = 3.0
 _PRIOR_DOORS = 1.0
+_PRIOR_STAYS = 3.0
+_BORDER_S = 0.5
 _HEIGHT_SAMPLES = 500
 _LEAST_PEOPLE = 5
 
@@ -39,6 +42,15 @@ def gap_costs(missed: Array, surprise: list[float], settings: AutoSettings) -> A
     return cost
 
 
+def learn_stay(batch: Batch, chains: Chains, real: Array) -> float:
+    """Where people seldom come and go, as on a stage, a track that begins is most likely one that ended."""
+    heads, tails = chains.heads[real], chains.tails[real]
+    births = (batch.time_s[heads] > batch.frames.time_s[0] + _BORDER_S) & ~batch.at_edge[heads]
+    deaths = (batch.time_s[tails] < batch.frames.time_s[-1] - _BORDER_S) & ~batch.at_edge[tails]
+    in_view_s = (batch.time_s[tails] - batch.time_s[heads]).sum()
+    return float((in_view_s + _PRIOR_STAYS * USUAL_STAY_S) / ((births.sum() + deaths.sum()) / 2 + _PRIOR_STAYS))
+
+
 def door_cells(batch: Batch) -> Array:
     """The grid cell of each box's centre."""
     left, top, right, bottom = batch.corners.T
@@ -53,7 +65,7 @@ def learn_doors(batch: Batch, chains: Chains, real: Array) -> tuple[list[list[fl
     presence = np.bincount(cells[real[chains.of_row]], minlength=cell_count)
     maps = []
     for rows, border_s in ((chains.heads[real], batch.frames.time_s[0]), (chains.tails[real], batch.frames.time_s[-1])):
-        counts = np.bincount(cells[rows[np.abs(batch.time_s[rows] - border_s) > 0.5]], minlength=cell_count)
+        counts = np.bincount(cells[rows[np.abs(batch.time_s[rows] - border_s) > _BORDER_S]], minlength=cell_count)
         usual = presence * counts.sum() / max(presence.sum(), 1)
         # One is left out, so that a break in a track cannot vouch for itself.
         ratio = (np.maximum(counts - 1, 0) + _PRIOR_DOORS) / (usual + _PRIOR_DOORS)
