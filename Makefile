@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test
+demo: .venv/has-passerby
+	$(BIN)/passerby demo
+
+test: .venv/has-test-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-passerby: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --only-binary :all: --editable .
+	touch $@
+
+.venv/has-test-tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --only-binary :all: --editable '.[dev]'
+	touch $@ .venv/has-passerby
