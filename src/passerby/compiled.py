@@ -17,6 +17,9 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a part of a kernel. It gets no entry point from Python, which shortens the first run."""
-    options = _OPTIONS | {"cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """Compile a part of a kernel. It gets no entry point from Python, which shortens the first run.
+
+    It is always inlined. Left as a call, it would round differently in the first run than when loaded from disk.
+    """
+    options = _OPTIONS | {"cache": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options)(function))

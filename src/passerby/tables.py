@@ -1,5 +1,7 @@
 """Tables of parallel arrays: the form in which frames and boxes travel through passerby."""
 
+import itertools
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -9,6 +11,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 DEFAULT_LABEL = "person"
+
+
+def copy_records(records: Array) -> Array:
+    """As bytes, which is many times faster than NumPy's copy of each field."""
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def runs(first: Array, counts: Array) -> Array:
@@ -91,4 +98,6 @@ class Detections(Table):
         return self[np.searchsorted(self.frame, first) : np.searchsorted(self.frame, last, side="right")]
 
     def rows_with_looks(self) -> Array:
-        return np.flatnonzero([look is not None for look in self.look.tolist()])
+        return np.flatnonzero(
+            np.frombuffer(bytes(map(operator.is_not, self.look.tolist(), itertools.repeat(None))), bool)
+        )

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from passerby.limits import MAX_TABLE_BYTES
 from passerby.tables import Array
 
 _LINES_ABOVE_THE_TABLE = 50
-_LEAST_COLUMNS = 5
+_LEAST_COLUMNS = 4
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*(e[-+]?\d+)?|[.,]\d+|nan|inf)", re.IGNORECASE)
 _PLACE = "place in file"
 
@@ -110,6 +111,11 @@ def _read_delimited(path: Path, is_header: Callable[[Sequence[str]], bool]) -> S
     schema = dict.fromkeys(map(str, range(len(first))), pl.String)
     # The row of column numbers on top fixes the width, whatever the first line of the body holds.
     data = f"{separator.join(schema)}\n{body}".encode()
+    if names is None:
+        with suppress(pl.exceptions.PolarsError):  # clean MOT text is read in half the time as numbers
+            cells = pl.read_csv(data, separator=separator, schema=dict.fromkeys(schema, pl.Float64))
+            if not cells.to_series(1).has_nulls():
+                return Sheet(path, _numbered(cells, skipped + 1), names)
     try:
         cells = pl.read_csv(data, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:

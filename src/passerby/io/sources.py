@@ -116,17 +116,17 @@ def _open_video(path: Path, file: Path, fps: float | None) -> Source:
 def _open_folder(path: Path, fps: float | None) -> Source:
     info = read_sequence_info(path)
     fps = fps or sequence_number(path, info, "frameRate", MIN_FPS, MAX_FPS)
-    for folder in (path / info.get("imdir", "img1"), *([] if info else [path])):
+    for folder in (path / info.get("imdir", "img1"), path / "img", *([] if info else [path])):
         if folder.is_dir():
             from passerby.io.images import ImageFolder, list_images
 
             if files := list_images(folder):
                 images = ImageFolder(files, fps or ASSUMED_FPS)
                 return Source(path, images, fps or 0.0, images.size, len(files))
-    if not info:
-        raise InputError(f"{path}: has no images and no seqinfo.ini; give a video, or the folder with the images")
     if video := min(path.glob("video.*"), default=None):
         return _open_video(path, video, fps)
+    if not info:
+        raise InputError(f"{path}: has no images and no seqinfo.ini; give a video, or the folder with the images")
     width, height, length = (
         sequence_number(path, info, key, 1, MAX_FRAME_NUMBER) for key in ("imWidth", "imHeight", "seqLength")
     )

@@ -12,6 +12,8 @@ from passerby.link.settings import MotionSettings, Settings
 from passerby.motion.drift import Drift, fit_drift
 from passerby.tables import Array
 
+_POSE_AS_NOISE = 0.02
+
 
 @dataclass(frozen=True)
 class Linking:
@@ -39,20 +41,25 @@ def _loosened(fitted: Drift, motion: MotionSettings) -> Drift:
         "walk": widened("walk", motion.walk_scale),
         "speed": widened("speed", motion.speed_scale),
         "pose": pose,
-        "noise": widened("noise", motion.noise_scale) + motion.pose_as_noise * pose,
+        "noise": widened("noise", 1.0) + _POSE_AS_NOISE * pose,
         "speed_memory_s": motion.memory_scale * np.array(fitted.speed_memory_s),
     }
     changes: dict[str, Any] = {name: tuple(values.tolist()) for name, values in terms.items()}
     return replace(fitted, **changes)
 
 
+def own_evidence(batch: Batch, chains: Chains, settings: Settings) -> Array:
+    """Each chain's rewards. One that runs on top of other people may be only their duplicate, and needs more."""
+    covered = chains.sums(batch.covered) / chains.lengths
+    return chains.sums(batch.reward) - covered * settings.output.shadow_reward_s / max(batch.frame_s, 1 / 60)
+
+
 def real_chains(batch: Batch, chains: Chains, settings: Settings) -> Array:
     """Which chains are people: those that have an id already, and those with enough evidence for long enough."""
-    output, evidence = settings.output, chains.sums(batch.reward)
+    output, evidence = settings.output, own_evidence(batch, chains, settings)
     first, last = batch.search[chains.heads], batch.search[chains.tails]
     # Whoever is there as the footage begins, or is still there, may have been in view for much longer.
     from_start, unfinished = first <= 1, last == batch.search_of_frame[-1]
     lasting = unfinished | (batch.time_s[chains.tails] - batch.time_s[chains.heads] >= output.least_duration_s)
     enough = evidence > output.least_evidence * (1 - 0.5 * from_start) * (1 - 0.5 * unfinished)
-    believed = evidence > output.least_mean_reward * chains.lengths
-    return (batch.owner[chains.heads] > 0) | (lasting & enough & believed)
+    return (batch.owner[chains.heads] > 0) | (lasting & enough)

@@ -16,7 +16,7 @@ from passerby.detect.selection import Region, Selection
 from passerby.errors import InputError
 from passerby.io.sources import Source, open_source
 from passerby.io.track_files import SUFFIXES
-from passerby.link.settings import OFFLINE_DELAY_S, Method, Settings, Solver, flatten
+from passerby.link.settings import OFFLINE_DELAY_S, Method, Settings, Solver
 from passerby.link.window import Window
 from passerby.pipelines.cache import Cache
 from passerby.pipelines.finder import Finder, file_stamp
@@ -209,7 +209,7 @@ class _Run:
             "cuts": self.cuts,
             "notes": source.notes,
             "seconds": self.stopwatch.seconds(),
-            "settings": dict(flatten(window.settings)),
+            "settings": dict(window.settings.named()),
             "learned": window.learned.to_json(with_metric=False),
             "solver": asdict(window.solver_record) if window.settings.method == "bqpt" else None,
         }

@@ -15,7 +15,7 @@ from passerby.errors import InputError
 from passerby.io.archive import read_archive, write_archive
 from passerby.io.pictures import ToneMap, check_size
 from passerby.link.observer import Observer
-from passerby.link.settings import Method, Settings, flatten
+from passerby.link.settings import Method, Settings
 from passerby.link.window import Window
 from passerby.link.window_state import restore_window, window_state
 from passerby.tables import Array, Detections
@@ -93,7 +93,7 @@ class Tracker:
             arrays["previous picture"] = self._observer.previous
         own = [self._frame, self._time_s, self._embedding_length, self._observer.looked_at_s]
         header = {
-            "settings": dict(flatten(self._window.settings)),
+            "settings": dict(self._window.settings.named()),
             "window": window,
             "tone": asdict(self._tone),
             "own": own,

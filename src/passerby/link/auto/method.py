@@ -1,4 +1,4 @@
-"""The default method from end to end: learn, link by levels, learn again, sweep."""
+"""The default method from end to end: learn, link by levels, learn again, sweep and close."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from passerby.link.auto.sweep import sweep
 from passerby.link.batch import Batch
 from passerby.link.chains import Chains
 from passerby.link.learned import USUAL_STAY_S, Learned
-from passerby.link.linking import Linking, learn_drift, real_chains
+from passerby.link.linking import Linking, learn_drift, own_evidence, real_chains
 from passerby.link.seeds import seed_links
 from passerby.link.settings import Settings
 from passerby.matching import NONE
@@ -42,8 +42,20 @@ def link_auto(batch: Batch, learned: Learned, settings: Settings, relearn: bool)
         )
     if relearn or learned.heights:
         evidence = gather_evidence(batch, after, learned, clarity, settings)
-    after = sweep(evidence, after, batch.frames.time_s, settings.auto.sweeps)
-    return Linking(batch, close_tracks(batch, evidence, after, learned.stay_s, settings), learned)
+    for number in range(settings.auto.sweeps):
+        after = sweep(evidence, after, batch.frames.time_s, forwards=number % 2 == 0)
+        if number == 0:
+            after = _without_shadows(batch, evidence, link_level(evidence, after, _SHORT_GAPS_S[-1]), settings)
+        after = close_tracks(batch, evidence, after, learned.stay_s, settings)
+    return Linking(batch, after, learned)
+
+
+def _without_shadows(batch: Batch, evidence: Evidence, after: Array, settings: Settings) -> Array:
+    """Take apart the chains that only shadow other people. Their boxes may then continue a track, but not start one."""
+    chains = Chains.of(after)
+    shadow = ((own_evidence(batch, chains, settings) < 0) & (batch.owner[chains.heads] == 0))[chains.of_row]
+    evidence.cues["confident"][shadow] = False
+    return np.where(shadow, NONE, after)
 
 
 def _learn_cues(
@@ -85,14 +97,12 @@ def gather_evidence(batch: Batch, after: Array, learned: Learned, clarity: Array
     cues = np.empty(len(batch), CUE)
     cues["left"], cues["width"] = batch.steady[:, 0], boxes.widths(batch.corners)
     cues["birth"], cues["death"] = birth, death
-    # A newcomer could be anywhere, so a match says more in a picture that has room for many people of this size.
-    cues["room"] = auto.room_weight * np.log(0.2 * np.sqrt(batch.size[0] * batch.size[1]) / measured["unit"])
-    cues["worth"] = auto.reward_weight * batch.reward - auto.clutter_cost - birth - death
-    cues["vanishing"] = auto.edge_gap_cost * batch.at_edge - auto.cover_relief * batch.covered
     crowd = np.log(batch.crowding)
-    cues["room"] -= auto.crowd_weight * crowd
-    cues["vanishing"] += auto.crowd_gap_cost * crowd
-    cues["worth"] -= auto.crowd_clutter * crowd
+    cues["room"] = -auto.crowd_weight * crowd  # where boxes are dense, a match by chance is likelier
+    cues["worth"] = auto.reward_weight * batch.reward - birth - death
+    cues["vanishing"] = (
+        auto.edge_gap_cost * batch.at_edge - auto.cover_relief * batch.covered + auto.crowd_gap_cost * crowd
+    )
     cues["sureness"] = batch.reward
     cues["search"], cues["group"], cues["at_edge"] = batch.search, batch.group, batch.at_edge
     cues["final"] = final = batch.owner > 0

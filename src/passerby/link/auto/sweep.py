@@ -18,31 +18,34 @@ from passerby.link.chains import reverse
 from passerby.matching import NONE
 from passerby.motion import kalman
 from passerby.parallel import WORTH_A_THREAD, both
-from passerby.tables import Array
+from passerby.tables import Array, copy_records
 
 _MATCHES_PER_BOX = 200
 
 
-def sweep(evidence: Evidence, after: Array, times_s: Array, passes: int) -> Array:
-    """The links after `passes` sweeps, forwards and backwards in turn.
+def sweep(evidence: Evidence, after: Array, times_s: Array, forwards: bool) -> Array:
+    """The links after one sweep.
 
     A long batch is swept in two halves at once. The links between them are then left open, for a level to make again.
     """
     final, ticks = evidence.cues["final"], evidence.measured["tick"]
     free = np.flatnonzero(~final)
-    if not passes or not len(free):
+    if not len(free):
         return after
     starts = np.searchsorted(ticks, np.arange(len(times_s) + 1))
     order = np.arange(ticks[free[0]], len(times_s))
     order = order[starts[order + 1] > starts[order]]
     sides, middle = read_sides(evidence, after), ticks[free[len(free) // 2]]
     if len(free) < WORTH_A_THREAD or middle == order[0] or final[starts[middle] :].any():
-        return _sweep_frames(evidence, after, sides, starts, times_s, order, passes)
+        return _sweep_frames(evidence, after, sides, starts, times_s, order, forwards)
     own_evidence = evidence._replace(memo=evidence.memo.copy())
-    own_sides = [Side(side.states.copy(), side.looks.copy()) for side in sides]
+    own_sides = [
+        Side(*map(copy_records, side)) if written else side
+        for side, written in zip(sides, (forwards, not forwards), strict=True)
+    ]
     early, late = both(
-        lambda: _sweep_frames(evidence, after, sides, starts, times_s, order[order < middle], passes),
-        lambda: _sweep_frames(own_evidence, after, own_sides, starts, times_s, order[order >= middle], passes),
+        lambda: _sweep_frames(evidence, after, sides, starts, times_s, order[order < middle], forwards),
+        lambda: _sweep_frames(own_evidence, after, own_sides, starts, times_s, order[order >= middle], forwards),
         len(free),
     )
     late[: starts[middle]] = np.where(early < starts[middle], early, NONE)[: starts[middle]]
@@ -50,18 +53,18 @@ def sweep(evidence: Evidence, after: Array, times_s: Array, passes: int) -> Arra
 
 
 def _sweep_frames(
-    evidence: Evidence, after: Array, sides: Sequence[Side], starts: Array, times_s: Array, order: Array, passes: int
+    evidence: Evidence, after: Array, sides: Sequence[Side], starts: Array, times_s: Array, order: Array, forwards: bool
 ) -> Array:
     room = _MATCHES_PER_BOX * int(np.diff(starts).max()) + 2 * len(after)
     edges = Edges(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
     seen = Sightings(np.empty(len(after) + 1, np.int64), np.empty(room, np.int64), np.empty(room))
     before, after, (forward, backward) = reverse(after), after.copy(), sides
-    for number in range(passes):
-        if number % 2 == 0:
-            _sweep(evidence, make_cut(before, after, forward, backward, starts, times_s, 1), seen, edges, order)
-        else:
-            cut = make_cut(after, before, backward, forward, starts, times_s, -1)
-            _sweep(evidence, cut, seen, edges, order[::-1].copy())
+    if forwards:
+        _sweep(evidence, make_cut(before, after, forward, backward, starts, times_s, 1), seen, edges, order)
+    else:
+        _sweep(
+            evidence, make_cut(after, before, backward, forward, starts, times_s, -1), seen, edges, order[::-1].copy()
+        )
     return after
 
 
