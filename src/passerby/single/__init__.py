@@ -1,0 +1,1 @@
+"""Following one chosen target, whatever it is."""
