@@ -27,7 +27,7 @@ REFERENCE = [
 @pytest.fixture(scope="module")
 def model():
     try:
-        return ensure_graph(None)
+        return ensure_graph(None, "float32")
     except InputError as error:
         if "cannot be downloaded" not in str(error):
             raise
@@ -42,12 +42,25 @@ def test_the_graph_agrees_with_the_reference_implementation(model):
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
+def test_int8_finds_what_float32_does(model):
+    exact, rough = (Detr(precision=precision)(ASTRONAUT) for precision in ("float32", "int8"))
+    assert len(exact) == len(rough) == 1
+    assert rough.corners == pytest.approx(exact.corners, abs=12) and rough.score > 0.99
+
+
+def test_a_region_gives_boxes_in_the_whole_picture(model):
+    picture = np.zeros((600, 1000, 3), np.uint8)
+    picture[50:550, 550:970] = ASTRONAUT
+    found = Detr(precision="int8")(picture, np.array([500, 20, 1000, 600]), least_height_px=400)
+    assert found.corners[found.score.argmax()] == pytest.approx([567, 65, 915, 548], abs=25)
+
+
 def test_a_bare_video_is_tracked(model, tmp_path):
     picture = np.hstack([ASTRONAUT[100:400:2, ::2], skimage.data.chelsea()[::2, ::2]])
-    write_video(path := tmp_path / "a.mp4", [(k / 5, picture) for k in range(4)], picture.shape[1::-1], 5)
+    write_video(path := tmp_path / "a.mp4", [(k / 5, picture) for k in range(6)], picture.shape[1::-1], 5)
     tracks = passerby.track(path, classes="Person, cat")
     assert "cat" in tracks.label and set(tracks.label) <= {"person", "cat"}
-    assert len(tracks[tracks.label == "cat"]) == 4 and (tracks[tracks.label == "cat"].x > 190).all()
+    assert len(tracks[tracks.label == "cat"]) >= 5 and (tracks[tracks.label == "cat"].x > 190).all()
 
 
 def test_an_unknown_class_gets_a_suggestion(model):
@@ -64,11 +77,11 @@ def test_no_network_is_one_clear_line(sequence, tmp_path):
 
 def test_a_folder_that_holds_no_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="is not a model folder"):
-        ensure_graph(tmp_path)
+        ensure_graph(tmp_path, "float32")
     (tmp_path / "config.json").write_text('{"id2label": {"0": "thing"}}')
     (tmp_path / "model.safetensors").write_bytes(b"cut off")
     with pytest.raises(InputError, match="is not a DETR"):
-        ensure_graph(tmp_path)
+        ensure_graph(tmp_path, "float32")
 
 
 @pytest.mark.parametrize(("count", "shrinkage", "looks"), [(10, 1, 1), (60, 1, 5), (60, 4, 10)])

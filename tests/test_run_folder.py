@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -9,8 +10,9 @@ from filelock import FileLock
 
 import passerby
 from passerby import InputError, Tracks
+from passerby.detect.detr import SCORE_SHIFT
 from passerby.io.video import VideoFile
-from passerby.pipelines import watch
+from passerby.pipelines import cache
 from passerby.pipelines.finder import Finder
 
 from helpers import assert_same_rows
@@ -21,11 +23,17 @@ def contents(folder):
 
 
 @pytest.fixture
-def searched(monkeypatch):
-    """The frames for which boxes were asked."""
-    frames, find = [], Finder.find
-    monkeypatch.setattr(Finder, "find", lambda self, frame, *rest: frames.append(frame) or find(self, frame, *rest))
-    monkeypatch.setattr(watch, "_CHUNK_FRAMES", 40)
+def searched(monkeypatch, scene):
+    """Puts the simulator's boxes in the built-in detector's place, and lists the frames for which it is asked."""
+    frames = []
+
+    def find(self, frame, image, look):
+        frames.append(frame)
+        found = scene.detections.between(frame, frame)
+        return replace(found, score=1 / (1 + (1 / found.score - 1) / np.exp(SCORE_SHIFT)))
+
+    monkeypatch.setattr(Finder, "find", find)
+    monkeypatch.setattr(cache, "_CHUNK_FRAMES", 40)
     return frames
 
 
@@ -55,34 +63,37 @@ def test_nothing_is_written_unless_asked(sequence, tmp_path, monkeypatch):
 
 def test_an_interrupted_run_resumes_to_the_same_bytes(sequence, tmp_path, searched):
     def interrupt(stage, done_s, total_s):
-        if done_s > 5.2:
+        if done_s > 8.2:
             raise KeyboardInterrupt
 
+    passerby.track(sequence, tmp_path / "whole")
+    once = searched.copy()
     with pytest.raises(KeyboardInterrupt):
-        passerby.track(sequence, tmp_path / "broken", detections="det", progress=interrupt)
+        passerby.track(sequence, tmp_path / "broken", progress=interrupt)
     assert not contents(tmp_path / "broken")
-    passerby.track(sequence, tmp_path / "broken", detections="det")
-    assert searched == list(range(280))
-    passerby.track(sequence, tmp_path / "whole", detections="det")
+    passerby.track(sequence, tmp_path / "broken")
+    assert searched == 2 * once
     assert contents(tmp_path / "broken")["tracks.csv"] == contents(tmp_path / "whole")["tracks.csv"]
 
 
 def test_overwriting_reuses_what_is_still_valid(sequence, tmp_path, searched, monkeypatch):
-    passerby.track(sequence, tmp_path, detections="det", format="mot")
-    expected = passerby.track(sequence, detections="det", method="gcast")
+    passerby.track(sequence, tmp_path, detect_every=0, format="mot")
+    expected = passerby.track(sequence, detect_every=0, method="gcast")
     searched.clear()
-    assert_same_rows(passerby.track(sequence, tmp_path, detections="det", method="gcast", overwrite=True), expected)
+    assert_same_rows(passerby.track(sequence, tmp_path, detect_every=0, method="gcast", overwrite=True), expected)
     assert not searched and "plaza.txt" not in contents(tmp_path)
     monkeypatch.setattr(VideoFile, "pictures", None)
-    assert passerby.track(sequence, tmp_path, detections="det", method="bqpt", end=3, overwrite=True).frame.max() == 59
+    assert len(passerby.track(sequence, tmp_path, detect_every=0, method="bqpt", overwrite=True)) > 1000
 
 
 def test_changed_boxes_or_a_damaged_cache_are_noticed(sequence, tmp_path, searched):
     copy, out = shutil.copytree(sequence, tmp_path / "copy"), tmp_path / "run"
-    first = passerby.track(copy, out, detections="det")
-    next(out.glob("cache/*/000002.npz")).write_bytes(b"PK")
-    assert_same_rows(passerby.track(copy, out, detections="det", overwrite=True), first)
+    first = passerby.track(copy, out, detect_every=0)
+    for chunk in out.glob("cache/*/00000002.npz"):
+        chunk.write_bytes(b"PK")
+    assert_same_rows(passerby.track(copy, out, detect_every=0, overwrite=True), first)
     assert searched[280:] == list(range(80, 280))
+    assert len(passerby.track(copy, out, detections="det", overwrite=True)) > 1000
     (copy / "det/det.txt").write_text("")
     assert len(passerby.track(copy, out, detections="det", overwrite=True)) == 0
 

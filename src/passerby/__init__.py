@@ -7,19 +7,23 @@ if TYPE_CHECKING:
     from passerby.errors import InputError
     from passerby.pipelines.demo import demo
     from passerby.pipelines.evaluation import eval
+    from passerby.pipelines.follow import follow
+    from passerby.pipelines.follower import Follower
     from passerby.pipelines.track import track
     from passerby.pipelines.tracker import Tracker
     from passerby.tracks import Tracks
 
-__all__ = ["InputError", "Tracker", "Tracks", "demo", "eval", "track"]
+__all__ = ["Follower", "InputError", "Tracker", "Tracks", "demo", "eval", "follow", "track"]
 
 # Loaded on first use, so that `passerby --help` need not wait for Numba and OpenCV.
 _HOMES = {
+    "Follower": "pipelines.follower",
     "InputError": "errors",
     "Tracker": "pipelines.tracker",
     "Tracks": "tracks",
     "demo": "pipelines.demo",
     "eval": "pipelines.evaluation",
+    "follow": "pipelines.follow",
     "track": "pipelines.track",
 }
 

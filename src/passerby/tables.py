@@ -4,6 +4,7 @@ import itertools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
@@ -71,10 +72,22 @@ class Frames(Table):
         count = len(frame)
         return cls(frame, time_s, np.ones(count, bool), np.full((count, 2), np.nan), np.zeros(count, bool))
 
+    @classmethod
+    def one(cls, frame: int, time_s: float, searched: bool, shift: Array, cut: bool) -> Self:
+        return cls(np.array([frame]), np.array([time_s], float), np.array([searched]), shift[None], np.array([cut]))
+
+
+class Origin(IntEnum):
+    """What made a box."""
+
+    DETECTOR = 0
+    FLOW = 1
+    INSTANCE = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Detections(Table):
-    """A row for each box that a detector gave."""
+    """A row for each box that a detector gave, or that was carried from one."""
 
     frame: Array
     corners: Array
@@ -83,11 +96,20 @@ class Detections(Table):
     label: Array
     look: Array
     """Objects: the box's appearance as a vector, or None where none was taken."""
+    origin: Array
+    thread: Array
+    """Shared by a run of detections and the boxes carried from them; 0 for none."""
+    firm: Array
+    """False for a carried box that nothing has borne out. It takes no part in linking."""
+    palette: Array
+    """Objects: the colours that the instance-specific detector learned at this box, or None."""
 
     @classmethod
     def of(cls, frame: Array, corners: Array, score: Array, label: Array | None = None) -> Self:
         label = np.full(len(frame), DEFAULT_LABEL) if label is None else label
-        return cls(frame, corners, score, label, np.empty(len(frame), object))
+        look, palette = np.empty((2, len(frame)), object)
+        origin, thread, firm = np.zeros(len(frame), np.int8), np.zeros(len(frame), np.int64), np.ones(len(frame), bool)
+        return cls(frame, corners, score, label, look, origin, thread, firm, palette)
 
     @classmethod
     def empty(cls) -> Self:
@@ -96,6 +118,12 @@ class Detections(Table):
     def between(self, first: int, last: int) -> Self:
         """The rows of frames `first` to `last`, of a table in frame order."""
         return self[np.searchsorted(self.frame, first) : np.searchsorted(self.frame, last, side="right")]
+
+    def likeliest(self) -> Array:
+        """The corners of the boxes in about the upper half of the range of scores, whatever scale those are on."""
+        return (
+            self.corners[self.score >= (self.score.min() + self.score.max()) / 2 - 0.25] if len(self) else self.corners
+        )
 
     def rows_with_looks(self) -> Array:
         return np.flatnonzero(

@@ -13,7 +13,9 @@ from passerby.io.box_files import BoxFile
 from passerby.io.track_files import as_text, write_tracks
 from passerby.tables import DEFAULT_LABEL, Array, Table
 
-DETECTED, FILLED = "detected", "filled"
+DETECTED, FILLED, FOLLOWED = "detected", "filled", "followed"
+ORIGINS = (DETECTED, "carried", "extended")
+"""A row's word for each `Origin`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,11 +31,11 @@ class Tracks(Table):
     corners: Array
     """(n, 4): left, top, right, bottom."""
     score: Array
-    """The detector's own score; 0 for a row that was filled in."""
+    """The detector's own score; 0 for a row that was not detected."""
     label: Array
     """The class, such as 'person'."""
     origin: Array
-    """'detected', or 'filled' where the box bridges a gap."""
+    """'detected'; 'carried' by optical flow; 'extended' by the instance detector; or 'filled' along a gap."""
 
     @property
     def x(self) -> Array:
@@ -88,3 +90,14 @@ class Tracks(Table):
 
     def __repr__(self) -> str:
         return f"Tracks of {len(np.unique(self.id))} identities, {self.to_polars()}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Followed(Tracks):
+    """The rows of chosen targets. `score` is the confidence, from 0 to 1."""
+
+    lost: Array
+    """True where the target is out of sight, and the box only a guess."""
+
+    def to_polars(self) -> pl.DataFrame:
+        return super().to_polars().with_columns(lost=pl.Series(self.lost))

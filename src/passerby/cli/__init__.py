@@ -7,6 +7,7 @@ import typer
 
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
+from passerby.cli.follow import follow
 from passerby.cli.track import track
 from passerby.errors import InputError
 
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(follow)
 app.command("eval")(evaluate)
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby import boxes
-from passerby.detect.tiling import Found
 from passerby.errors import InputError
 from passerby.limits import MAX_BOXES_PER_FRAME
-from passerby.tables import Array, Detections
+from passerby.tables import Array, Detections, Table
 
 Detector = Callable[[Array], Any]
 """Takes an 8-bit RGB picture, and gives (corners, scores) or (corners, scores, classes)."""
@@ -19,8 +18,8 @@ Detector = Callable[[Array], Any]
 
 def run_detector(detector: Detector, frame: int, image: Array) -> Detections:
     answer = detector(image)
-    if isinstance(answer, Found):
-        answer = answer.corners, answer.score, answer.label
+    if isinstance(answer, Table):
+        answer = tuple(answer.columns().values())
     if not isinstance(answer, (tuple, list)) or len(answer) not in (2, 3):
         raise InputError(
             f"frame {frame}: the detector gave a {type(answer).__name__}; return (boxes, scores[, classes])"

@@ -5,18 +5,20 @@ import json
 import logging
 import os
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
 
 from passerby.errors import InputError
 from passerby.io.atomic import whole_file
 
+Precision = Literal["int8", "float32"]
 HUB_MODEL = "facebook/detr-resnet-50"
 _FILES = ("config.json", "model.safetensors")
 _GRAPH_VERSION = 1
 
 
-def graph_path(folder: Path | None) -> Path:
+def graph_path(folder: Path | None, precision: Precision) -> Path:
     """Where the graph of the weights in `folder`, or of the hub's, is kept. The name changes when they do."""
     name = HUB_MODEL.replace("/", "--")
     if folder is not None:
@@ -24,12 +26,21 @@ def graph_path(folder: Path | None) -> Path:
             raise InputError(f"{folder}: is not a model folder; give one with {' and '.join(_FILES)} of {HUB_MODEL}")
         stamps = [(status.st_size, status.st_mtime_ns) for status in ((folder / file).stat() for file in _FILES)]
         name = hashlib.sha256(repr((folder.resolve(), stamps)).encode()).hexdigest()[:16]
-    return Path(os.environ.get("PASSERBY_CACHE") or user_cache_path("passerby")) / f"{name}.v{_GRAPH_VERSION}.onnx"
+    return (
+        Path(os.environ.get("PASSERBY_CACHE") or user_cache_path("passerby"))
+        / f"{name}.{precision}.v{_GRAPH_VERSION}.onnx"
+    )
 
 
-def ensure_graph(folder: Path | None) -> Path:
+def ensure_graph(folder: Path | None, precision: Precision) -> Path:
     """Build the graph at first use. Once it is there, the network is never touched."""
-    if (path := graph_path(folder)).is_file():
+    if (path := graph_path(folder, precision)).is_file():
+        return path
+    if precision == "int8":
+        from passerby.detect.quantise import quantise
+
+        with whole_file(path) as draft:
+            quantise(ensure_graph(folder, "float32"), draft)
         return path
     from safetensors import SafetensorError
     from safetensors.numpy import load_file

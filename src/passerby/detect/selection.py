@@ -26,7 +26,7 @@ class Selection:
     @classmethod
     def of(cls, classes: str | Sequence[str], ignore: str | Sequence[Region]) -> Self:
         typed = classes if isinstance(classes, str) else ",".join(map(str, classes))
-        names = sorted({_plain(name) for name in typed.split(",")} - {""})
+        names = sorted({plain_class(name) for name in typed.split(",")} - {""})
         return cls(tuple(names), tuple(map(_polygon, [ignore] if isinstance(ignore, str) else ignore)))
 
     def __call__(self, detections: Detections) -> Detections:
@@ -39,10 +39,10 @@ class Selection:
 
     def of_wanted_class(self, labels: Array) -> Array:
         names, which = np.unique(labels, return_inverse=True)
-        return np.array([not self.classes or _plain(name) in self.classes for name in names], bool)[which]
+        return np.array([not self.classes or plain_class(name) in self.classes for name in names], bool)[which]
 
 
-def _plain(name: str) -> str:
+def plain_class(name: str) -> str:
     return name.replace("_", " ").strip().lower()
 
 

@@ -35,6 +35,15 @@ def read_ahead(pictures: Generator[Picture]) -> Generator[Picture]:
             yield picture
 
 
+def check_picture(name: str, picture: Array) -> None:
+    """Refuse anything that a user's code hands over and that is no picture."""
+    shape = np.shape(picture)
+    is_numbers = isinstance(picture, np.ndarray) and picture.dtype.kind in "uif" and picture.size > 0
+    if not is_numbers or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
+        raise InputError(f"{name}: the picture has shape {shape}; give a NumPy array (height, width[, 3])")
+    check_size(name, shape[1], shape[0])
+
+
 def check_size(name: object, width: int, height: int) -> None:
     if width * height > MAX_PICTURE_PIXELS:
         limit = f"{MAX_PICTURE_PIXELS / 1e6:.0f} megapixels"

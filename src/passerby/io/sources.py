@@ -78,30 +78,47 @@ def sequence_number(folder: Path, info: dict[str, str], key: str, least: float, 
 
 def open_source(path: Path, detections: str | os.PathLike[str] | None = None, fps: float | None = None) -> Source:
     """Check a source and its detections once, at the door."""
+    source = _open(path, fps)
+    if source.footage is None and not path.is_dir():
+        if detections is not None:
+            raise InputError(f"{path}: is already a file of detections; leave out --detections, or give a video")
+        detections = path.absolute()
+    if detections is not None:
+        source = _with_detections(source, _find_detections(path, Path(detections)))
+    elif source.footage is None:
+        names = ", ".join(sorted(p.stem for p in path.glob("det/*.txt"))) or "none"
+        raise InputError(f"{path}: has no pictures to find people in; give --detections (its det folder has: {names})")
+    return _with_rate(source)
+
+
+def open_footage(path: Path, fps: float | None = None) -> Source:
+    """A source that must have pictures."""
+    if (source := _open(path, fps)).footage is None:
+        raise InputError(f"{path}: has no pictures; give a video or a folder of images")
+    return _with_rate(source)
+
+
+def _open(path: Path, fps: float | None) -> Source:
+    """The source's rate is 0 where it is not known."""
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise InputError(f"--fps {fps:g}: give a rate from {MIN_FPS} to {MAX_FPS:,} frames a second")
     try:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder; check the name")
         if path.is_dir():
-            source = _open_folder(path, fps)
-        elif path.stat().st_size == 0:
+            return _open_folder(path, fps)
+        if path.stat().st_size == 0:
             raise InputError(f"{path}: is empty; copy or export it again")
-        elif path.suffix.lower() in TABLE_SUFFIXES:
-            if detections is not None:
-                raise InputError(f"{path}: is already a file of detections; leave out --detections, or give a video")
-            source, detections = Source(path, fps=fps or 0.0), path.absolute()
-        else:
-            source = _open_video(path, path, fps)
+        return Source(path, fps=fps or 0.0) if path.suffix.lower() in TABLE_SUFFIXES else _open_video(path, path, fps)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the name and permissions") from error
-    if detections is not None:
-        source = _with_detections(source, _find_detections(path, Path(detections)))
-    elif source.footage is None:
-        names = ", ".join(sorted(p.stem for p in path.glob("det/*.txt"))) or "none"
-        raise InputError(f"{path}: has no pictures to find people in; give --detections (its det folder has: {names})")
+
+
+def _with_rate(source: Source) -> Source:
     if not source.fps:
-        source.notes.append(f"{path}: gives no frame rate, so {ASSUMED_FPS:g} frames/s is assumed; set it with --fps")
+        source.notes.append(
+            f"{source.path}: has no frame rate, so {ASSUMED_FPS:g} frames/s is assumed; set it with --fps"
+        )
     return replace(source, fps=source.fps or ASSUMED_FPS)
 
 

@@ -12,7 +12,7 @@ from passerby.matching import NONE
 from passerby.motion.drift import Drift, units
 from passerby.motion.smoothing import measure
 from passerby.motion.sway import shared_shift
-from passerby.tables import Array, Detections, Frames
+from passerby.tables import Array, Detections, Frames, Origin
 
 AWAY_S = 1.0
 """Whoever is unseen for longer than this between two boxes at the picture's edge has left and come back."""
@@ -45,6 +45,11 @@ class Batch:
     @property
     def corners(self) -> Array:
         return self.detections.corners
+
+    @cached_property
+    def detected(self) -> Array:
+        """Statistics and evidence come from these boxes only."""
+        return self.detections.origin == Origin.DETECTOR
 
     @cached_property
     def time_s(self) -> Array:

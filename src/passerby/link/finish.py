@@ -12,7 +12,7 @@ from passerby.motion import smoothing
 from passerby.motion.drift import from_channels, units
 from passerby.motion.kalman import make_model
 from passerby.tables import Array, runs
-from passerby.tracks import DETECTED, FILLED, Tracks
+from passerby.tracks import FILLED, ORIGINS, Tracks
 
 
 def finish(linking: Linking, ids: Array, first: int, end: int, settings: Settings) -> Tracks:
@@ -35,15 +35,18 @@ def finish(linking: Linking, ids: Array, first: int, end: int, settings: Setting
     sides = smoothing.run_filter(measured, reverse(after), 1, *model), smoothing.run_filter(measured, after, -1, *model)
     channels = smoothing.smooth(rows, ticks, frames.time_s, after, measured, *sides, *model, pose_share)
     corners = from_channels(channels, drift.lean) + np.tile(batch.camera, 2).take(ticks, axis=0)
-    detected = batch.tick[rows] == ticks
+    own = batch.tick[rows] == ticks
     if not settings.output.smooth:
-        corners[detected] = batch.corners[rows[detected]]
-    score, origin = batch.detections.score[rows] * detected, np.array([FILLED, DETECTED]).take(detected)
+        corners[own] = batch.corners[rows[own]]
+    score, origin = (
+        batch.detections.score[rows] * own,
+        np.array([*ORIGINS, FILLED]).take(np.where(own, batch.detections.origin[rows], -1)),
+    )
     tracks = Tracks(
         frames.frame[ticks], frames.time_s[ticks], ids[rows], corners, score, batch.detections.label[rows], origin
     )
     x, y = (corners[:, 0] + corners[:, 2]) / 2, (corners[:, 1] + corners[:, 3]) / 2
-    in_view = detected | ((x >= 0) & (x <= batch.size[0]) & (y >= 0) & (y <= batch.size[1]))
+    in_view = own | ((x >= 0) & (x <= batch.size[0]) & (y >= 0) & (y <= batch.size[1]))
     return tracks if in_view.all() else tracks[in_view]
 
 
@@ -57,6 +60,6 @@ def _frames_covered(linking: Linking, rows: Array, settings: Settings) -> Array:
     doubt = smoothing.doubt_in_gap(linking.learned.drift, gap_s) * units(corners) / boxes.widths(corners)
     sure = (gap_s <= settings.output.always_fill_s) | (doubt <= settings.output.fill_doubt_widths)
     away = batch.at_edge[early] & batch.at_edge[late] & (gap_s > AWAY_S)
-    unsearched = batch.search[late] == batch.search[early] + 1
+    unsearched = batch.search[late] <= batch.search[early] + 1
     covered[gaps[~(unsearched | (sure & ~away))]] = 1
     return covered

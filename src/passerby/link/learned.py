@@ -19,6 +19,8 @@ class Learned:
     drift: Drift = field(default_factory=Drift)
     gap_surprise: list[float] = field(default_factory=list)
     """How much more common than expected, in nats, are gaps of 1, 2 to 3, 4 to 7, ... missed frames."""
+    carried_share: float = 0.0
+    """How much of the time people are borne out by their pixels while the detector misses them."""
     stay_s: float = USUAL_STAY_S
     """How long people are in view, for each time that one appears or vanishes in mid-picture."""
     entrances: list[list[float]] = field(default_factory=list)

@@ -26,7 +26,10 @@ class Linking:
 def learn_drift(learned: Learned, batch: Batch, chains: Chains, settings: Settings) -> Learned:
     if not settings.motion.learn:
         return learned
-    drift = fit_drift(chains.linked_rows(), chains.of_row, batch.time_s, batch.steady, batch.reward, batch.frame_s)
+    rows = chains.linked_rows()
+    drift = fit_drift(
+        rows[batch.detected[rows]], chains.of_row, batch.time_s, batch.steady, batch.reward, batch.frame_s
+    )
     return replace(learned, drift=_loosened(drift, settings.motion))
 
 

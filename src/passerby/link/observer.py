@@ -18,6 +18,8 @@ _LEAST_SIDE_PX = 2
 
 @dataclass
 class Observer:
+    """Pictures are 8-bit RGB."""
+
     settings: Settings
     previous: Array | None = None
     """The last picture, reduced."""
@@ -26,34 +28,29 @@ class Observer:
     def see(
         self, frame: int, time_s: float, image: Array | None, found: Detections | None
     ) -> tuple[Frames, Detections]:
-        """The frame's row, and its boxes with their looks. `image` is 8-bit RGB; `found` is None if no detector ran."""
-        detections = Detections.empty() if found is None else found
-        shift, cut = np.full(2, np.nan), False
+        """The frame's row, and its boxes with their looks. `found` is None if no detector ran."""
+        detections, shift, cut = Detections.empty() if found is None else found, np.full(2, np.nan), False
         if image is not None:
-            reduced = reduce(image)
-            if self.previous is not None:
-                shift, cut = camera_step(self.previous, reduced, _likeliest(detections), image.shape[1])
-            self.previous = reduced
-            if len(detections) and not len(detections.rows_with_looks()) and self._look_is_due(time_s):
-                self.looked_at_s = time_s
-                detections = self._with_looks(image, detections)
-        row = np.array([frame]), np.array([time_s], float), np.array([found is not None]), shift[None], np.array([cut])
-        return Frames(*row), detections
+            shift, cut = self.move(image, detections.likeliest())
+            detections = self.describe(time_s, image, detections)
+        return Frames.one(frame, time_s, found is not None, shift, cut), detections
 
-    def _look_is_due(self, time_s: float) -> bool:
-        return self.settings.appearance and time_s - self.looked_at_s >= self.settings.look_every_s
+    def move(self, image: Array, people: Array) -> tuple[Array, bool]:
+        """The scenery's shift since the last picture, and whether a cut lies between."""
+        before, self.previous = self.previous, reduce(image)
+        return (
+            (np.full(2, np.nan), False)
+            if before is None
+            else camera_step(before, self.previous, people, image.shape[1])
+        )
 
-    def _with_looks(self, image: Array, detections: Detections) -> Detections:
-        corners = detections.corners
+    def describe(self, time_s: float, image: Array, detections: Detections) -> Detections:
+        """The boxes with their looks, if those are due and the user gave none."""
+        corners, is_due = detections.corners, time_s - self.looked_at_s >= self.settings.look_every_s
         rows = np.flatnonzero(np.minimum(boxes.widths(corners), boxes.heights(corners)) >= _LEAST_SIDE_PX)
-        looks = np.empty(len(detections), object)
-        if len(rows):
-            describe = describe_stripes if self.settings.method == "auto" else describe_regions
-            looks[rows] = np.fromiter(describe(cut_patches(image, corners[rows])), object, len(rows))
+        if not (self.settings.appearance and is_due and len(rows)) or detections.look[0] is not None:
+            return detections
+        self.looked_at_s, looks = time_s, np.empty(len(detections), object)
+        describe = describe_stripes if self.settings.method == "auto" else describe_regions
+        looks[rows] = np.fromiter(describe(cut_patches(image, corners[rows])), object, len(rows))
         return replace(detections, look=looks)
-
-
-def _likeliest(detections: Detections) -> Array:
-    """The boxes in the upper half of the frame's range of scores, whatever scale those are on."""
-    score = detections.score
-    return detections.corners[score >= (score.min() + score.max()) / 2 - 0.25] if len(score) else detections.corners

@@ -1,11 +1,12 @@
 """Every setting of the tracker. `--set GROUP.NAME=VALUE` reaches each; docs/settings.md explains them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from passerby.detect.instance_settings import InstanceSettings
 from passerby.settable import Positive, Seed, Settable, Share, Signed
 
-Method = Literal["auto", "gcast", "bqpt"]
+Method = Literal["auto", "gcast", "bqpt", "hybrid"]
 Solver = Literal["assignment", "flow", "sdp", "exact"]
 OFFLINE_DELAY_S = 120.0
 
@@ -133,12 +134,44 @@ class GallerySettings(Settable):
 
 
 @dataclass(frozen=True)
+class KeyframeSettings(Settable):
+    """When the detector runs, unless --detect-every says."""
+
+    usual_s: Annotated[float, 0, 5] = 0.25
+    soonest_s: float = 0.13
+    idle_s: float = 10.0
+    thorough_s: float = 2.0
+    thrift: bool = True
+
+
+@dataclass(frozen=True)
+class CarrySettings(Settable):
+    """Carrying people by their own pixels where no detector found them."""
+
+    enabled: bool = True
+    backward: bool = True
+    instance_fallback: bool = True
+    reach_s: Annotated[float, 0, 10] = 3.0
+    longest_s: Annotated[float, 0, 3600] = 60.0
+    open_end_s: float = 15.0
+    coast_s: float = 0.4
+    together_s: float = 0.5
+    most_jolt_heights_per_s: float = 2.0
+    leniency: float = 1.0
+    moved_heights: float = 0.3
+    least_agreement: Share = 0.2
+    least_likeness: Share = 0.6
+    most_hidden: Share = 0.6
+    reward: Positive = 0.3
+
+
+@dataclass(frozen=True)
 class OutputSettings(Settable):
     """Which tracks are kept, and how their boxes are drawn up."""
 
     least_duration_s: float = 0.29
-    least_evidence: float = 8.0
-    shadow_reward_s: float = 2.0
+    least_evidence: float = 6.0
+    shadow_reward_s: float = 1.4
     always_fill_s: float = 0.96
     fill_doubt_widths: float = 0.22
     pose_share: Share = 0.52
@@ -165,4 +198,11 @@ class Settings(Settable):
     auto: AutoSettings = AutoSettings()
     thesis: ThesisSettings = ThesisSettings()
     gallery: GallerySettings = GallerySettings()
+    keyframes: KeyframeSettings = KeyframeSettings()
+    carry: CarrySettings = CarrySettings()
+    instance: InstanceSettings = field(default_factory=InstanceSettings)
     output: OutputSettings = OutputSettings()
+
+    @property
+    def carries(self) -> bool:
+        return self.carry.enabled and self.method in ("auto", "hybrid")

@@ -10,12 +10,13 @@ from passerby.link.batch import Batch
 from passerby.link.chains import Chains
 from passerby.link.finish import finish
 from passerby.link.gallery import People, recognise
+from passerby.link.guides import with_guides
 from passerby.link.learned import Learned
 from passerby.link.linking import Linking, real_chains
 from passerby.link.scores import ScoreScale, weigh_overlaps
 from passerby.link.settings import Settings
 from passerby.link.solvers.record import SolverRecord
-from passerby.tables import Array, Detections, Frames
+from passerby.tables import Array, Detections, Frames, Origin
 from passerby.tracks import Tracks
 
 MOST_PENDING_BOXES = 400_000
@@ -109,7 +110,12 @@ class Window:
         relearn = self._relearning_due()
         linking, rows = self._link(relearn, self.solver_record)
         ids = self._name(linking)
-        tracks = finish(linking, ids, self.final_frames, end, self.settings)
+        tracks = finish(
+            *with_guides(linking, ids, self.detections[self._are_guides()], self.settings),
+            self.final_frames,
+            end,
+            self.settings,
+        )
         decided = linking.batch.tick < end
         self.owner[rows[decided]] = ids[decided]
         if self._remembers(linking):
@@ -120,6 +126,9 @@ class Window:
         self.learned_at_s = float(self.frames.time_s[-1]) if relearn else self.learned_at_s
         self._forget(end)
         return tracks
+
+    def _are_guides(self) -> Array:
+        return ~(self.detections.firm & self.frames.searched[self.detections.frame - self.frames.frame[0]])
 
     def _forget(self, final_frames: int) -> None:
         times_s, history_s = self.frames.time_s, max(_HISTORY_S, self.settings.max_gap_s + _TAIL_S)
@@ -134,17 +143,23 @@ class Window:
     def _link(self, relearn: bool, record: SolverRecord) -> tuple[Linking, Array]:
         """Link the undecided boxes. Also gives the rows of the tables that the linking's batch is made of."""
         settings, frames, learned = self.settings, self.frames, self.learned
+        detected = self.detections.origin == Origin.DETECTOR
         if relearn:
-            learned = replace(learned, scores=ScoreScale.learn(self.detections.score, settings.boxes))
+            learned = replace(learned, scores=ScoreScale.learn(self.detections.score[detected], settings.boxes))
+            threaded = (self.detections.thread > 0) & ~self._are_guides()
+            learned = replace(learned, carried_share=float((threaded & ~detected).sum() / max(threaded.sum(), 1)))
         tick = self.detections.frame - frames.frame[0]
-        logits = learned.scores.logits(self.detections.score)
-        rows = np.flatnonzero(self._in_play(frames.time_s[tick], logits, relearn))
+        # The more people the detector is seen to miss, the likelier are its doubtful boxes to be people.
+        leniency = settings.carry.leniency * learned.carried_share
+        logits = np.where(detected, learned.scores.logits(self.detections.score) + leniency, 0.0)
+        rows = np.flatnonzero(self._in_play(frames.time_s[tick], logits, relearn) & ~self._are_guides())
         detections, tick, logits, label = self.detections[rows], tick[rows], logits[rows], self.detections.label[rows]
         classes = (
             np.zeros(len(rows), np.int64) if (label == label[:1]).all() else np.unique(label, return_inverse=True)[1]
         )
         group = np.cumsum(frames.cut)[tick] * (classes.max(initial=0) + 1) + classes
         reward, covered, crowding = weigh_overlaps(tick, detections.corners, logits, group, settings.boxes)
+        reward[~detected[rows]] += settings.carry.reward  # only now, so that a carried box overshadows no detection
         camera = np.cumsum(np.nan_to_num(frames.shift), axis=0) * settings.camera
         batch = Batch(
             frames,

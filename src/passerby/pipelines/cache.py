@@ -1,76 +1,79 @@
-"""Boxes and looks kept in a run folder, so that a run can be resumed, or linked again without the pictures.
+"""What a run keeps so that it can be resumed, or linked again without the pictures.
 
-Each set of chunks has a folder named for all that decided its boxes, and then for all that decided its looks.
+There are two shelves, each named for all that decided its contents. One has the detector's answers. The other has all
+that was taken from the pictures: boxes, looks, carried boxes and the camera's movement.
 """
 
 import hashlib
 import itertools
 import re
 import shutil
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from passerby.errors import InputError
 from passerby.io.archive import read_archive, table_from_arrays, table_to_arrays, write_archive
 from passerby.tables import Detections, Frames
 
+Parcel = tuple[Frames, Detections]
 _KIND, _FORMAT_VERSION = "cache chunk", 1
+_CHUNK_FRAMES, _CHUNK_WORK_S = 250, 20.0
 
 
-@dataclass(frozen=True)
-class Chunk:
-    frames: Frames
-    detections: Detections
-    state: dict[str, Any]
-    """What is needed to carry on after the last frame."""
+class Shelf:
+    """Parcels in frame order, in numbered files. With no `root` it keeps nothing."""
 
+    def __init__(self, root: Path | None, name: str, recipe: object) -> None:
+        self._folder = root and root / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]}"
+        self._waiting: list[Parcel] = []
+        self._count, self._stored_at = 0, time.monotonic()
 
-class Cache:
-    def __init__(self, root: Path, boxes_recipe: object, looks_recipe: object) -> None:
-        self._boxes, looks = (
-            hashlib.sha256(repr(part).encode()).hexdigest()[:12] for part in (boxes_recipe, looks_recipe)
-        )
-        self.folder, self._count = root / f"{self._boxes}-{looks}", 0
-
-    def read(self) -> Iterator[Chunk]:
-        """The chunks so far. Those written afterwards follow the last that was read."""
-        for chunk in _chunks(self.folder):
-            self._count += 1
-            yield chunk
-
-    def write(self, chunk: Chunk) -> None:
-        arrays = table_to_arrays("frames", chunk.frames) | table_to_arrays("detections", chunk.detections)
-        write_archive(self.folder / f"{self._count:06}.npz", _KIND, _FORMAT_VERSION, {"state": chunk.state}, arrays)
-        self._count += 1
-
-    def boxes_with_other_looks(self) -> Iterator[tuple[int, Detections | None]]:
-        """Frame by frame, what the same detector found in a run that took other looks."""
-        others = sorted(set(self.folder.parent.glob(f"{self._boxes}-*")) - {self.folder})
-        for chunk in _chunks(max(others, key=lambda folder: len(list(folder.iterdir())))) if others else ():
-            bare = Detections.of(
-                chunk.detections.frame, chunk.detections.corners, chunk.detections.score, chunk.detections.label
+    def read(self) -> Iterator[tuple[Parcel, bool]]:
+        """Each chunk up to the first that is missing or damaged, and whether it is the last. New ones follow these."""
+        self._count = 0
+        for number in itertools.count() if self._folder else ():
+            try:
+                header, arrays = read_archive(self._path(number), _KIND, _FORMAT_VERSION)
+            except InputError:
+                for later in self._path(number).parent.glob("*.npz"):
+                    if later.name >= self._path(number).name:
+                        later.unlink()
+                return
+            self._count = number + 1
+            yield (
+                (table_from_arrays("frames", Frames, arrays), table_from_arrays("boxes", Detections, arrays)),
+                header["last"],
             )
-            for frame, searched in zip(chunk.frames.frame.tolist(), chunk.frames.searched, strict=True):
-                yield frame, bare.between(frame, frame) if searched else None
+
+    def add(self, parcel: Parcel) -> list[Parcel]:
+        """Gives the chunk that this completes, if it does."""
+        due = len(self._waiting) >= _CHUNK_FRAMES or time.monotonic() - self._stored_at > _CHUNK_WORK_S
+        stored = self.store(last=False) if due else []
+        self._waiting.append(parcel)
+        return stored
+
+    def store(self, last: bool) -> list[Parcel]:
+        waiting, self._waiting, self._stored_at = self._waiting, [], time.monotonic()
+        if not waiting:
+            return []
+        frames, detections = (
+            Frames.join([rows for rows, _ in waiting]),
+            Detections.join([found for _, found in waiting]),
+        )
+        if self._folder:
+            arrays = table_to_arrays("frames", frames) | table_to_arrays("boxes", detections)
+            write_archive(self._path(self._count), _KIND, _FORMAT_VERSION, {"last": last}, arrays)
+            self._count += 1
+        return [(frames, detections)]
 
     def remove_others(self) -> None:
-        for folder in self.folder.parent.iterdir():
-            if re.fullmatch(r"[0-9a-f]{12}-[0-9a-f]{12}", folder.name) and folder != self.folder:
-                shutil.rmtree(folder, ignore_errors=True)
+        """Those of its kind, from runs with other settings."""
+        if self._folder:
+            for folder in self._folder.parent.iterdir():
+                if re.fullmatch(self._folder.name[:-16] + "[0-9a-f]{16}", folder.name) and folder != self._folder:
+                    shutil.rmtree(folder, ignore_errors=True)
 
-
-def _chunks(folder: Path) -> Iterator[Chunk]:
-    """They end at the first that is missing, damaged or out of turn; what follows is then worked out again."""
-    expected = None
-    for number in itertools.count():
-        try:
-            header, arrays = read_archive(folder / f"{number:06}.npz", _KIND, _FORMAT_VERSION)
-        except InputError:
-            return
-        frames = table_from_arrays("frames", Frames, arrays)
-        if expected not in (None, frames.frame[0]):
-            return
-        expected = frames.frame[-1] + 1
-        yield Chunk(frames, table_from_arrays("detections", Detections, arrays), header["state"])
+    def _path(self, number: int) -> Path:
+        assert self._folder is not None
+        return self._folder / f"{number:08}.npz"

@@ -5,7 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from passerby.pipelines.evaluation import TOTAL, eval
-from passerby.pipelines.track import Progress, track
+from passerby.pipelines.job import Progress
+from passerby.pipelines.track import track
 from passerby.simulate import plaza
 
 

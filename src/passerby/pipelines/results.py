@@ -22,7 +22,7 @@ class Results:
     _stored_rows: int = 0
 
     def add(self, tracks: Tracks) -> None:
-        self._waiting += [tracks] if len(tracks) else []
+        self._waiting += [tracks] if len(tracks) or not (self._waiting or self._parts) else []
         self.row_count += len(tracks)
         if self.row_count - self._stored_rows >= _ROWS_A_PART:
             self._store()
@@ -36,8 +36,8 @@ class Results:
         return (Tracks.from_polars(pl.read_parquet(part, glob=False)) for part in self._parts)
 
     def _store(self) -> None:
-        if self._waiting or not self._parts:
+        if self._waiting:
             self._parts.append(self.folder / f"rows {len(self._parts)}")
             with whole_file(self._parts[-1]) as draft:
-                Tracks.join([Tracks.empty(), *self._waiting]).to_polars().write_parquet(draft)
+                type(self._waiting[0]).join(self._waiting).to_polars().write_parquet(draft)
             self._waiting, self._stored_rows = [], self.row_count

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from passerby.detect.given import given_boxes
 from passerby.errors import InputError
 from passerby.io.archive import read_archive, write_archive
-from passerby.io.pictures import ToneMap, check_size
+from passerby.io.pictures import ToneMap, check_picture
 from passerby.link.observer import Observer
 from passerby.link.settings import Method, Settings
 from passerby.link.window import Window
@@ -41,6 +41,8 @@ class Tracker:
         settings: Mapping[str, object] | None = None,
     ) -> None:
         chosen = Settings().changed({"delay_s": delay_s, "method": method, "reentry": reentry, **(settings or {})})
+        if chosen.method == "hybrid":
+            raise InputError("method 'hybrid' goes back and forth through the pictures; use passerby.track for it")
         if size is not None and not (np.shape(size) == (2,) and min(size) >= 1):
             raise InputError(f"size is {size}; give the picture's (width, height) in pixels")
         self._window = Window(chosen, None if size is None else (float(size[0]), float(size[1])))
@@ -68,7 +70,7 @@ class Tracker:
             raise InputError(f"frame {self._frame}: time_s is {time_s}, after {self._time_s}; give seconds that rise")
         found = None if boxes is None else given_boxes(self._frame, boxes, scores, classes, embeddings)
         if frame is not None:
-            self._check_picture(frame)
+            check_picture(f"frame {self._frame}", frame)
         if found:
             self._check_looks(found, frame is not None)
         image = None if frame is None else self._tone(frame, time_s)
@@ -108,15 +110,6 @@ class Tracker:
         tracker._frame, tracker._time_s, tracker._embedding_length, tracker._observer.looked_at_s = header["own"]
         tracker._observer.previous, tracker._tone = arrays.get("previous picture"), ToneMap(**header["tone"])
         return tracker
-
-    def _check_picture(self, picture: Array) -> None:
-        shape = np.shape(picture)
-        is_numbers = isinstance(picture, np.ndarray) and picture.dtype.kind in "uif" and picture.size > 0
-        if not is_numbers or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
-            raise InputError(
-                f"frame {self._frame}: the picture has shape {shape}; give a NumPy array (height, width[, 3])"
-            )
-        check_size(f"frame {self._frame}", shape[1], shape[0])
 
     def _check_looks(self, found: Detections, has_picture: bool) -> None:
         """Looks are compared with one another, so all must be of one kind."""

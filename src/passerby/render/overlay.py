@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from passerby.tables import DEFAULT_LABEL, Array
-from passerby.tracks import DETECTED, Tracks
+from passerby.tracks import FILLED, Tracks
 
 _TRAIL_S = 2.0
 _GOLDEN_RATIO = 0.618034
@@ -24,7 +24,7 @@ class Overlay:
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
 
     def draw(self, image: Array, rows: Tracks, time_s: float) -> None:
-        """Draw one frame's rows in place. A box that was not detected has a thin line."""
+        """Draw one frame's rows in place. A box that was filled in has a thin line."""
         line = max(round(min(image.shape[:2]) / 300), 2)
         self._trails = {key: trail for key, trail in self._trails.items() if trail[-1][0] > time_s - _TRAIL_S}
         boxes = rows.corners.round().astype(int).tolist()
@@ -36,7 +36,7 @@ class Overlay:
             points = np.array([point[1:] for point in trail], np.int32)
             cv2.polylines(image, [points], False, colour_of(identity), line, cv2.LINE_AA)
         for identity, box, label, origin in zip(rows.id.tolist(), boxes, rows.label, rows.origin, strict=True):
-            cv2.rectangle(image, box[:2], box[2:], colour_of(identity), line if origin == DETECTED else 1)
+            cv2.rectangle(image, box[:2], box[2:], colour_of(identity), line if origin != FILLED else 1)
             _tag(
                 image,
                 str(identity) if label == DEFAULT_LABEL else f"{identity} {label}",

@@ -42,21 +42,21 @@ def paint_occluder(image: Array, box: Sequence[float]) -> None:
     )
 
 
-def paint_person(image: Array, box: Sequence[float], shirt: Colour, trousers: Colour) -> None:
+def paint_person(image: Array, feet: Array, height: float, joints: Array, shirt: Colour, trousers: Colour) -> None:
     """The stride follows from where the person is, so someone who stands keeps still."""
-    middle, top, height = (box[0] + box[2]) / 2, box[1], box[3] - box[1]
-    swing = math.sin((middle + box[3]) / 9)
+    (foot, knee, hip, shoulder, head), swing = joints, math.sin(feet.sum() / 9)
+    spine = (shoulder - hip) / np.linalg.norm(shoulder - hip)
+    across = np.array([spine[1], -spine[0]]) * max(spine[1], 0.3)
 
-    def limb(start: tuple[float, float], end: tuple[float, float], thickness: float, colour: Colour) -> None:
-        points = [
-            (round((middle + x * height) * 2**_FRACTION_BITS), round((top + y * height) * 2**_FRACTION_BITS))
-            for x, y in (start, end)
-        ]
+    def limb(start: Array, end: Array, thickness: float, colour: Colour) -> None:
+        points = np.round((feet + np.array([start, end]) * (height, -height)) * 2**_FRACTION_BITS).astype(int).tolist()
         cv2.line(image, points[0], points[1], colour, max(round(thickness * height), 1), cv2.LINE_AA, _FRACTION_BITS)
 
-    for side in (-1, 1):
-        limb((0.04 * side, 0.55), ((0.03 + 0.1 * swing) * side, 0.95), 0.09, trousers)
-        limb((0.1 * side, 0.23), ((0.13 - 0.03 * swing) * side, 0.5), 0.06, shirt)
-    limb((0, 0.27), (0, 0.46), 0.2, shirt)
-    limb((0, 0.065), (0, 0.07), 0.125, _HAIR)
-    limb((0, 0.095), (0, 0.11), 0.1, _SKIN)
+    for side in (-across, across):
+        bend = knee + (0.035 + 0.05 * swing) * side
+        limb(hip + 0.04 * side, bend, 0.09, trousers)
+        limb(bend, foot + (0.03 + 0.1 * swing) * side, 0.09, trousers)
+        limb(shoulder + 0.1 * side, hip + 0.03 * spine + (0.13 - 0.03 * swing) * side, 0.06, shirt)
+    limb(shoulder - 0.03 * spine, hip + 0.07 * spine, 0.2, shirt)
+    limb(head, head + 0.005 * spine, 0.125, _HAIR)
+    limb(head - 0.025 * spine, head - 0.04 * spine, 0.1, _SKIN)

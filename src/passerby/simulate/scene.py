@@ -13,10 +13,9 @@ from passerby.io.atomic import whole_file
 from passerby.io.video_writer import write_video
 from passerby.simulate import painting
 from passerby.simulate.painting import Colour
+from passerby.simulate.postures import STANDING, Posture, are_upright, extents, skeletons
 from passerby.tables import DEFAULT_LABEL, Array, Detections
 from passerby.tracks import DETECTED, Tracks
-
-_ASPECT = 0.38
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Walker:
     shirt: Colour = (200, 60, 50)
     trousers: Colour = (40, 50, 90)
     stature: float = 1.0
+    postures: Sequence[tuple[float, Posture]] = ()
+    """Seconds, and the posture at that time. The simulated detector sees only those who stand."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,11 @@ class Scene:
         corners = truth.corners + random.normal(size=(len(truth), 4)).clip(-3, 3) * noise[:, None]
         score = 1 / (1 + np.exp(-random.normal(3 - 4 * hidden, 0.5)))
         found = Detections.of(truth.frame, corners, score)
-        found = found[(random.random(len(truth)) > self.miss_rate) & (hidden < random.uniform(0.5, 0.8, len(truth)))]
+        seen = (random.random(len(truth)) > self.miss_rate) & (hidden < random.uniform(0.5, 0.8, len(truth)))
+        found = found[seen & are_upright(truth.corners)]
         count = random.poisson(self.false_boxes_per_frame * self.frame_count)
-        places = self._boxes_at(random.random((count, 2)) * self.size, random.uniform(0.6, 1.2, count))
+        places = random.random((count, 2)) * self.size
+        places = _boxes_at(places, self._heights(places) * random.uniform(0.6, 1.2, count), STANDING[None])
         false = Detections.of(random.integers(self.frame_count, size=count), places, random.uniform(0.1, 0.7, count))
         together = Detections.join([found, false])
         return together[np.argsort(together.frame, kind="stable")]
@@ -80,7 +83,8 @@ class Scene:
         for box, identity in sorted(things, key=lambda thing: thing[0][3]):
             if identity:
                 walker = self.walkers[identity - 1]
-                painting.paint_person(image, box, walker.shirt, walker.trousers)
+                (feet,), (height,), (joints,) = self._bodies(walker, np.array([frame / self.fps]))
+                painting.paint_person(image, feet, height, joints, walker.shirt, walker.trousers)
             else:
                 painting.paint_occluder(image, box)
         return image
@@ -106,10 +110,12 @@ class Scene:
     def _everyone(self) -> Tracks:
         parts, clock = [Tracks.empty()], np.arange(self.frame_count) / self.fps
         for identity, walker in enumerate(self.walkers, 1):
-            times, xs, ys = np.transpose(walker.path)
-            frames = np.arange(np.searchsorted(clock, times[0]), np.searchsorted(clock, times[-1], side="right"))
-            feet = np.column_stack([np.interp(clock[frames], times, axis) for axis in (xs, ys)])
-            parts.append(self._table(frames, np.full(len(frames), identity), self._boxes_at(feet, walker.stature)))
+            frames = np.arange(
+                np.searchsorted(clock, walker.path[0][0]), np.searchsorted(clock, walker.path[-1][0], "right")
+            )
+            parts.append(
+                self._table(frames, np.full(len(frames), identity), _boxes_at(*self._bodies(walker, clock[frames])))
+            )
         everyone = Tracks.join(parts)
         return everyone[np.argsort(everyone.frame, kind="stable")]
 
@@ -117,9 +123,14 @@ class Scene:
         texts = (np.full(len(frame), text) for text in (DEFAULT_LABEL, DETECTED))
         return Tracks(frame, frame / self.fps, identity, corners, np.ones(len(frame)), *texts)
 
-    def _boxes_at(self, feet: Array, stature: Array | float) -> Array:
-        height = stature * np.interp(feet[:, 1], (0, self.size[1]), self.heights_px)
-        return np.tile(feet, 2) + height[:, None] * (-_ASPECT / 2, -1, _ASPECT / 2, 0)
+    def _bodies(self, walker: Walker, times_s: Array) -> tuple[Array, Array, Array]:
+        """The walker's feet, standing height and joints at those times."""
+        at_s, xs, ys = np.transpose(walker.path)
+        feet = np.column_stack([np.interp(times_s, at_s, axis) for axis in (xs, ys)])
+        return feet, walker.stature * self._heights(feet), skeletons(walker.postures, times_s)
+
+    def _heights(self, feet: Array) -> Array:
+        return np.interp(feet[:, 1], (0, self.size[1]), self.heights_px)
 
     def _hidden(self) -> Array:
         """The share of each true box that nearer people and occluders cover, roughly."""
@@ -131,3 +142,7 @@ class Scene:
         own, other, area = order[own], order[other], boxes.areas(corners)
         share = (area[own] + area[other]) * iou / (1 + iou) / area[own] * (corners[other, 3] > corners[own, 3])
         return np.minimum(np.bincount(own, share, len(frame)), 1)[: len(truth)]
+
+
+def _boxes_at(feet: Array, height: Array, joints: Array) -> Array:
+    return np.tile(feet, 2) + height[:, None] * extents(joints)

@@ -75,7 +75,7 @@ def learn_doors(batch: Batch, chains: Chains, real: Array) -> tuple[list[list[fl
 
 def learn_heights(batch: Batch, chains: Chains, real: Array) -> list[float]:
     """A robust line of height against the y of the feet, and its spread; nothing where there are too few people."""
-    rows = np.flatnonzero(real[chains.of_row] & (batch.corners[:, 3] < batch.size[1] - 2))
+    rows = np.flatnonzero(real[chains.of_row] & batch.detected & (batch.corners[:, 3] < batch.size[1] - 2))
     if real.sum() < _LEAST_PEOPLE or len(rows) < 50 or batch.group.min() != batch.group.max():
         return []
     corners = batch.corners[rows[:: len(rows) // _HEIGHT_SAMPLES + 1]]

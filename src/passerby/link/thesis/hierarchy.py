@@ -21,12 +21,18 @@ def link_hierarchy(batch: Batch, learned: Learned, settings: Settings, relearn: 
     for gap_s in sorted({min(gap_s, settings.max_gap_s) for gap_s in settings.thesis.gaps_s}):
         tracklets = Tracklets.of(batch, after, settings)
         likeness = Likeness(looks, tracklets, settings) if looks else None
-        if settings.method == "gcast":
+        if settings.method != "bqpt":
             early, late = link_by_context(tracklets, likeness, gap_s, settings)
         else:
             problem = pose_problem(tracklets, likeness, gap_s, settings)
             solution = solve(problem, settings.solver, seed=settings.seed, record=record)
             early, late = solution.early, solution.late
+        after[tracklets.ends.row[early]] = tracklets.starts.row[late]
+    if settings.method == "hybrid":
+        from passerby.link.thesis.hybrid import link_across_poses
+
+        tracklets = Tracklets.of(batch, after, settings)
+        early, late = link_across_poses(tracklets, settings)
         after[tracklets.ends.row[early]] = tracklets.starts.row[late]
     # The drift only serves to smooth the boxes and to fill the gaps.
     return Linking(batch, after, learn_drift(learned, batch, Chains.of(after), settings) if relearn else learned)

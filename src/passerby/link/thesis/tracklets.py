@@ -68,7 +68,7 @@ class Tracklets:
     def __len__(self) -> int:
         return len(self.chains)
 
-    def candidates(self, max_gap_s: float, settings: Settings) -> tuple[Array, Array, Array]:
+    def candidates(self, max_gap_s: float, settings: Settings, any_pose: bool = False) -> tuple[Array, Array, Array]:
         """The earlier and the later tracklet of each possible link (3.6), and its motion likelihood."""
         tails = np.flatnonzero(self.usable)
         heads = np.flatnonzero(self.usable & (self.batch.owner[self.starts.row] == 0))
@@ -78,18 +78,18 @@ class Tracklets:
         found = []
         for block in np.array_split(np.arange(len(tails)), counts.sum() // _PAIRS_AT_ONCE + 1):
             early, late = np.repeat(tails[block], counts[block]), heads[runs(first[block], counts[block])]
-            likelihood = self._motion_likelihood(self.ends[early], self.starts[late], settings)
+            likelihood = self._motion_likelihood(self.ends[early], self.starts[late], settings, any_pose)
             found.append([column[likelihood > _LEAST_LIKELIHOOD] for column in (early, late, likelihood)])
         early, late, likelihood = map(np.concatenate, zip(*found, strict=True))
         return early, late, likelihood
 
-    def _motion_likelihood(self, end: Ends, start: Ends, settings: Settings) -> Array:
+    def _motion_likelihood(self, end: Ends, start: Ends, settings: Settings, any_pose: bool) -> Array:
         """Each end is carried to the other, and the two misses are Gaussian. It is 1 for a perfect fit at no gap."""
         thesis, batch = settings.thesis, self.batch
         gap_s, step = start.time_s - end.time_s, start.position - end.position
         misses = sum(np.square(side.velocity * gap_s[:, None] - step).sum(axis=1) for side in (end, start))
         spread = thesis.motion_spread_heights + thesis.motion_spread_heights_per_s * gap_s
-        growth = np.log(start.height / end.height) / thesis.size_spread
+        growth = np.log(start.unit / end.unit if any_pose else start.height / end.height) / thesis.size_spread
         likelihood = np.exp(-0.5 * (misses / (spread**2 * end.unit * start.unit) + growth**2))
         likelihood *= (thesis.motion_spread_heights / spread) ** thesis.gap_power
         away = batch.at_edge[end.row] & batch.at_edge[start.row] & (gap_s > AWAY_S)
