@@ -22,7 +22,7 @@ from passerby.tables import Array, Detections, Frames
 _MOST_HELD_BYTES = 300 * 2**20
 _SCORES_KEPT, _SCORES_EVERY_S = 4000, 1.0
 _MATCH_IOU, _WEAK_MATCH_IOU = 0.25, 0.5
-_SCENERY_EVERY_S = 0.25
+_SCENERY_EVERY_S = 0.5
 _PROVEN_S = 0.2
 _LEAST_SIDE_PX = 4
 
@@ -136,7 +136,7 @@ class Carrier:
     ) -> list[_Thread]:
         """Give threads the free detections that they overlap, and return those that got none."""
         if not threads or not free.any():
-            return threads
+            return list(threads)
         expected = np.array([self._expected(thread, now) for thread in threads])
         own, row, iou = boxes.overlaps(
             np.zeros(len(threads), np.int64), expected, np.zeros(len(free), np.int64), corners, least_iou
@@ -158,13 +158,15 @@ class Carrier:
     def _land(self, thread: _Thread, now: Held, box: Array, expected: Array) -> None:
         """A detection ends a carried stretch, whose drift is then spread back over it."""
         now.carried.pop(thread.number, None)
+        firm = now.time_s - thread.last_s > self._settings.carry.firm_s  # the linker bridges shorter gaps better alone
+        since_s = max(thread.last_s, self._held[0].time_s)
         for held in self._held if thread.course else ():
             if held.time_s > thread.last_s and (carried := held.carried.get(thread.number)):
-                corrected = carried.box + (box - expected) * (held.time_s - thread.last_s) / (
-                    now.time_s - thread.last_s
-                )
+                corrected = carried.box + (box - expected) * (held.time_s - since_s) / (now.time_s - since_s)
                 is_box = (corrected[2:] > corrected[:2]).all()
-                held.carried[thread.number] = carried._replace(box=corrected if is_box else carried.box, firm=True)
+                held.carried[thread.number] = carried._replace(
+                    box=corrected if is_box else carried.box, firm=firm or carried.firm
+                )
         elapsed_s = now.time_s - thread.last_s
         velocity = (box[:2] + box[2:] - thread.box[:2] - thread.box[2:]) / 2 / elapsed_s
         thread.velocity = thread.velocity + min(elapsed_s / min(0.3, now.time_s - thread.first_s), 1) * (

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 _COLOUR_LEVELS = 8
 _SAME_LEVELS = 10
 _REPEAT_IOU = 0.45
+_SAME_POSE_LIKENESS, _WALKING_HEIGHTS_PER_S = 0.87, 0.25
+_KNOWN_S = 1.0
+"""The instance detector is spared for those who were seen for this long, and so never runs backwards."""
 _ALONE_SHARE = 0.1
 _VELOCITY_MEMORY_S = 0.4
 _EXAMPLES, _EXAMPLE_EVERY_S = 3, 0.1
@@ -30,11 +33,13 @@ class Course:
     """`anchors` are the thread's held frames with a detection, the nearest first. Velocity is along the course."""
 
     def __init__(self, thread: int, anchors: Sequence[Held], velocity: Array, settings: Settings) -> None:
-        self._thread, self._settings, self._anchors = thread, settings, _spaced(anchors)
+        # The last boxes before a miss often show more of what hid the person than of them.
+        self._clearest = max(anchors, key=lambda held: held.score_of(thread))
+        self._thread, self._settings, self._anchors = thread, settings, _spaced(anchors, thread)
         self.at, self.box, self.velocity = anchors[0], anchors[0].detected[thread], velocity
-        self.origin, self._colours = Origin.FLOW, _colours(self.at.image, self.box)
+        self.origin, self._colours = Origin.FLOW, _colours(self._clearest.image, self._clearest.detected[thread])
         self._seen_s = self._apart_s = self.at.time_s
-        self._first_box = self.box
+        self._may_fall_back = settings.carry.instance_fallback and anchors[0].time_s - anchors[-1].time_s >= _KNOWN_S
         self._detector: InstanceDetector | None = None
 
     def step(self, to: Held, scenery: Array) -> bool:
@@ -44,8 +49,9 @@ class Course:
         box = self._by_instance(to, expected) if self._settings.method == "hybrid" else self._by_cheapest(to, expected)
         if box is None or _is_leaving(box, self.velocity, to):
             return False
+        clear = self._clearest
         # Someone who stood so long that they are part of the scenery themselves cannot be told from it.
-        if _is_scenery(box, to.image, scenery) and not _is_scenery(self._first_box, self._anchors[0].image, scenery):
+        if _is_scenery(box, to.image, scenery) and not _is_scenery(clear.detected[self._thread], clear.image, scenery):
             return False
         if not _repeats(box, to.others(self._thread, carried_too=True)):
             self._apart_s = to.time_s
@@ -64,30 +70,34 @@ class Course:
 
     def _by_cheapest(self, to: Held, expected: Array) -> Array | None:
         """Flow on the points in sight. If that fails, the last velocity behind others, or the instance detector."""
-        settings, others = self._settings.carry, to.others(self._thread, carried_too=True)
-        nearer = _nearer(expected, others)
-        box, agreement = carry_box(self.at.image, to.image, self.box, expected[:2] - self.box[:2], nearer)
-        self.origin = Origin.FLOW
-        jolt = (
-            np.abs(box[0] + box[2] - expected[0] - expected[2])
-            / 2
-            / abs(to.time_s - self.at.time_s)
-            / units(box[None])[0]
+        settings, others, unit = (
+            self._settings.carry,
+            to.others(self._thread, carried_too=True),
+            units(self.box[None])[0],
+        )
+        box, agreement = carry_box(
+            self.at.image, to.image, self.box, expected[:2] - self.box[:2], _nearer(expected, others)
         )
         # A sudden change of speed means that the points have caught on someone who passes in front.
-        caught = jolt > settings.most_jolt_heights_per_s and self.velocity.any()
-        if not caught and agreement >= settings.least_agreement and self._still_alike(to, box):
+        jolt = abs(box[0] + box[2] - expected[0] - expected[2]) / 2 / abs(to.time_s - self.at.time_s) / unit
+        caught, likeness = jolt > settings.most_jolt_heights_per_s and self.velocity.any(), self._likeness(to, box)
+        flowed = not caught and agreement >= settings.least_agreement and likeness >= settings.least_likeness
+        alone = not caught and _shared(expected, others) <= _ALONE_SHARE
+        # Someone who has stopped, and no longer fills their box, has most likely sat, bent or fallen.
+        changed_pose = likeness < _SAME_POSE_LIKENESS and abs(self.velocity[0]) < _WALKING_HEIGHTS_PER_S * unit
+        if self._may_fall_back and alone and (changed_pose or not flowed):
+            found = None if _is_leaving(expected, np.zeros(2), to) else self._by_instance(to, expected)
+            if found is not None and self._likeness(to, found) >= settings.least_likeness:
+                self._seen_s = to.time_s
+                return found
+        self.origin = Origin.FLOW
+        if flowed:
             self._seen_s = to.time_s
             return box
-        if caught or _shared(expected, others) > _ALONE_SHARE:
-            return expected if abs(to.time_s - self._seen_s) <= settings.coast_s else None
-        if not settings.instance_fallback or to.time_s < self.at.time_s or _is_leaving(expected, np.zeros(2), to):
-            return None
-        found = self._by_instance(to, expected)
-        return found if found is not None and self._still_alike(to, found) else None
+        return expected if not alone and abs(to.time_s - self._seen_s) <= settings.coast_s else None
 
-    def _still_alike(self, to: Held, box: Array) -> bool:
-        return bhattacharyya(self._colours, _colours(to.image, box)) >= self._settings.carry.least_likeness
+    def _likeness(self, to: Held, box: Array) -> float:
+        return bhattacharyya(self._colours, _colours(to.image, box))
 
     def _instance(self) -> "InstanceDetector":
         if self._detector is None:
@@ -103,12 +113,13 @@ class Course:
         return self._detector
 
 
-def _spaced(anchors: Sequence[Held]) -> list[Held]:
-    kept = [anchors[0]]
-    for anchor in anchors:
-        if len(kept) < _EXAMPLES and abs(anchor.time_s - kept[-1].time_s) >= _EXAMPLE_EVERY_S:
-            kept.append(anchor)
-    return kept
+def _spaced(anchors: Sequence[Held], thread: int) -> list[Held]:
+    """A few of the thread's more confident responses, the nearest first."""
+    middling, kept = np.median([held.score_of(thread) for held in anchors]), list[Held]()
+    for held in anchors:
+        if held.score_of(thread) >= middling and not (kept and abs(held.time_s - kept[-1].time_s) < _EXAMPLE_EVERY_S):
+            kept.append(held)
+    return kept[:_EXAMPLES]
 
 
 def _middle(image: Array, box: Array) -> Array:

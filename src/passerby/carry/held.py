@@ -9,7 +9,7 @@ import numpy as np
 from passerby.tables import Array, Detections, Frames
 
 _LONG_SIDE_PX = 960
-_SCENERY_STEP = 5.0
+_SCENERY_STEP = 10
 
 
 class Carried(NamedTuple):
@@ -51,6 +51,9 @@ class Held:
     def time_s(self) -> float:
         return float(self.row.time_s[0])
 
+    def score_of(self, thread: int) -> float:
+        return float(self.detections.score[np.argmax(self.detections.thread == thread)])
+
     def others(self, thread: int, carried_too: bool = False) -> Array:
         """(n, 4): the boxes of the other threads."""
         found = [box for key, box in self.detected.items() if key != thread]
@@ -61,8 +64,8 @@ class Held:
         """A running median of the picture without its people, a step further on."""
         if before.shape != self.image.shape:
             return self.image.copy()
-        step = (_SCENERY_STEP,) * 4
-        scenery = cv2.max(cv2.min(self.image, cv2.add(before, np.array(step))), cv2.subtract(before, np.array(step)))
+        step = np.full_like(before, _SCENERY_STEP)
+        scenery = cv2.max(cv2.min(self.image, cv2.add(before, step)), cv2.subtract(before, step))
         for left, top, right, bottom in self.others(0, carried_too=True).clip(0).astype(int).tolist():
             scenery[top : bottom + 1, left : right + 1] = before[top : bottom + 1, left : right + 1]
         return scenery

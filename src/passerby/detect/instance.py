@@ -22,7 +22,7 @@ _DECAY, _RELEARN_FRAMES = 0.9, 10
 _SURE_PATCH = 0.7
 _VOTING = np.indices((_VIEW_PX, _VIEW_PX)).sum(axis=0) % 2 == 0
 """Neighbouring patches are nearly the same, so every other one votes."""
-_AREA_RANGE = (0.7, 1.4)
+_AREA_RANGE = (0.5, 1.4)
 
 
 class Example(NamedTuple):

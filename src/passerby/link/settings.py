@@ -158,6 +158,7 @@ class CarrySettings(Settable):
     together_s: float = 0.5
     most_jolt_heights_per_s: float = 2.0
     leniency: float = 1.0
+    firm_s: float = 1.0
     moved_heights: float = 0.3
     least_agreement: Share = 0.2
     least_likeness: Share = 0.6

@@ -21,6 +21,7 @@ from passerby.tracks import Tracks
 
 MOST_PENDING_BOXES = 400_000
 _LOOKAHEAD_SHARE, _MOST_LOOKAHEAD_S = 2 / 3, 12.0
+_PENDING_WITH_PICTURES, _LEAST_SPAN_S = 12_000, 24.0
 _HISTORY_S = 20.0
 _TAIL_S = 2.0
 _SECOND_CHANCE_S = 0.6
@@ -64,6 +65,13 @@ class Window:
             due = int(np.searchsorted(frames.time_s, self.oldest_pending_s + self.settings.delay_s - 1e-9))
             if len(detections) > (room := max(MOST_PENDING_BOXES - self.pending_boxes, 0)):
                 due = min(due, int(np.searchsorted(frames.frame, detections.frame[room])))
+            if (room := max(_PENDING_WITH_PICTURES - self.pending_boxes, 0)) < len(detections):
+                # Looks make a box several times as heavy, and let a shorter window do as well.
+                full = (frames.frame >= detections.frame[room]) & ~np.isnan(frames.shift[:, 0])
+                full &= (frames.time_s >= self.oldest_pending_s + _LEAST_SPAN_S) & np.isin(
+                    frames.frame, detections.frame
+                )
+                due = min(due, int(np.argmax(full))) if full.any() else due
             split = int(np.searchsorted(detections.frame, frames.frame[min(due, len(frames) - 1)], side="right"))
             self._arrivals.append((frames[: due + 1], detections[:split]))
             self.pending_boxes += split

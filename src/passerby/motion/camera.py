@@ -9,6 +9,8 @@ _LONG_SIDE_PX = 320
 _GRID = 12
 _WINDOW_PX = 15
 _LEAST_POINTS = 6
+_FEW_STRIDE = 7
+_STILL_PX = 0.06
 
 
 def reduce(image: Array) -> Array:
@@ -30,13 +32,12 @@ def camera_step(before: Array, after: Array, people: Array, width_px: int) -> tu
     scale = width_px / width
     steps = (np.arange(_GRID) + 0.5) / _GRID
     points = np.stack(np.meshgrid(steps * width, steps * height), axis=-1).reshape(-1, 2).astype(np.float32)
-    window = (_WINDOW_PX, _WINDOW_PX)
-    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
-    earlier, found, error = cv2.calcOpticalFlowPyrLK(
-        after, before, points, points.copy(), winSize=window, criteria=stop
-    )
-    found = found.ravel() == 1
-    followed = found & (error.ravel() < 0.25 * float(cv2.meanStdDev(after)[1][0, 0]) + 1)
+    # Most cameras stand still, which a few of the points are enough to show.
+    few = points[::_FEW_STRIDE].copy()
+    earlier, found, followed = _trace(before, after, few, levels=0)
+    if (followed & (np.abs(earlier - few).max(axis=1) < _STILL_PX)).sum() > 0.6 * len(few):
+        return np.zeros(2), False
+    earlier, found, followed = _trace(before, after, points, levels=3)
     if followed.sum() < 0.35 * found.sum() and _unalike(before, after):
         return np.zeros(2), True
     reach = people[:, None] / scale + np.array([-1, -1, 1, 1]) * _WINDOW_PX / 2
@@ -47,6 +48,16 @@ def camera_step(before: Array, after: Array, people: Array, width_px: int) -> tu
     shift = np.median(flow, axis=0).astype(float)
     # A still camera's jitter of hundredths of a pixel would add up to a drift.
     return np.where(np.abs(shift) < 0.03, 0.0, shift * scale), False
+
+
+def _trace(before: Array, after: Array, points: Array, levels: int) -> tuple[Array, Array, Array]:
+    """Where points of `after` were before, which of them have texture, and which look the same there."""
+    window, stop = (_WINDOW_PX, _WINDOW_PX), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
+    earlier, status, error = cv2.calcOpticalFlowPyrLK(
+        after, before, points, points.copy(), winSize=window, maxLevel=levels, criteria=stop
+    )
+    found = status.ravel() == 1
+    return earlier, found, found & (error.ravel() < 0.25 * float(cv2.meanStdDev(after)[1][0, 0]) + 1)
 
 
 def _unalike(before: Array, after: Array) -> bool:

@@ -41,17 +41,21 @@ def end_at(
     kalman.to_end(end, spare, box.unit, sign)
 
 
-@kernel
 def run_filter(measured: Array, before: Array, direction: int, models: Array, memo: Array) -> Array:
     """Each row's state given itself and the rows `before` it in its chain, going in `direction` (±1)."""
-    states = np.empty(len(measured), STATE)
+    states = np.empty(len(measured), STATE)  # NumPy asks for huge pages, which compiled code does not
+    _filter(states, measured, before, direction, models, memo)
+    return states
+
+
+@kernel
+def _filter(states: Array, measured: Array, before: Array, direction: int, models: Array, memo: Array) -> None:
     for k in range(len(measured)):
         row = k if direction > 0 else len(measured) - 1 - k
         if before[row] == NONE:
             kalman.begin(states[row], models[0], measured[row])
         else:
             advance(states[row], states[before[row]], models[0], memo, measured[before[row]], measured[row])
-    return states
 
 
 @kernel
