@@ -52,10 +52,10 @@ def _across_sets(bench, names=SETS, **options):
 
 
 def delays(bench):
+    """Without carrying, which would look ahead of the delay. This is what `Tracker` does."""
     for delay in (0, 0.5, 2, 10, None):
-        yield {"Delay (s)": "offline" if delay is None else str(delay)} | _across_sets(
-            bench, ["mot17-val", "street, detr"], delay=delay
-        )
+        scores = _across_sets(bench, ["mot17-val", "street, detr"], delay=delay, settings={"carry.enabled": False})
+        yield {"Delay (s)": "offline" if delay is None else str(delay)} | scores
 
 
 def _changes(typed):
