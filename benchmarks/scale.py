@@ -33,11 +33,10 @@ def memory(bench):
     for times in (1, 2, 10, 20):
         folder, out = _repeated(short, times, scene.frame_count), bench.work / "hd-run"
         shutil.rmtree(out, ignore_errors=True)
-        spent_s, peak_mb = command("track", folder, "--detections", "det", "-o", out)
+        _, peak_mb = command("track", folder, "--detections", "det", "-o", out)
         megabytes = sum(file.stat().st_size for file in out.rglob("*") if file.is_file()) / 1e6
         yield {
             "Seconds of footage": times * _LOOP_S,
-            "Frames/s": round(times * scene.frame_count / spent_s),
             "Peak memory (MB)": round(peak_mb),
             "Run folder (MB an hour)": round(megabytes * 3600 / (times * _LOOP_S)),
         }

@@ -1,6 +1,7 @@
 """Speed on given boxes, warm."""
 
 import re
+import shutil
 import statistics
 
 import passerby
@@ -40,6 +41,7 @@ def with_pictures(bench):
     for method in ("auto", "gcast", "bqpt"):
         passerby.track(folder, detections="detr", method=method, end=20)
         called = seconds(lambda method=method: passerby.track(folder, detections="detr", method=method))
+        shutil.rmtree(bench.work / "pets", ignore_errors=True)
         typed, _ = command(
             "track", folder, "--detections", "detr", "--method", method, "-o", bench.work / "pets", "--overwrite"
         )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import passerby
 from passerby import InputError, Tracks
 from passerby.io.box_files import BoxFile
+from passerby.io.target_files import is_target_file, read_target_file
 
 from helpers import assert_same_rows, walking_boxes
 
@@ -18,6 +19,8 @@ SAVED_AS = {
     "MOT": MOT,
     "MOT from frame 0": "".join(f"{t},-1,{x + 1},{y + 1},{w},{h},{s}\n" for t, x, y, w, h, s in ROWS),
     "MOT with spaces": MOT.replace(",", "  "),
+    "MOT with a trailing separator": MOT.replace("\n", ",\n"),
+    "MOT under a dated title": "2027 01 04 east door, camera 3\n" + MOT,
     "MOT unsorted": "".join(reversed(MOT.splitlines(keepends=True))),
     "corners": "Conf,Frame,X1,Y1,X2,Y2\n" + "".join(f"{s},{t},{x},{y},{x + w},{y + h}\n" for t, x, y, w, h, s in ROWS),
     "centres": "frame,cx,cy,w,h,score\n"
@@ -91,3 +94,22 @@ def test_tracks_survive_a_file_and_labels_stay_text(tmp_path_factory, label, suf
     (tracks := Tracks(*map(np.array, columns))).save(path)
     assert_same_rows(tracks, Tracks.load(path))
     assert suffix != ".csv" or pl.read_csv(path, infer_schema=False)["class"][0][0] not in "=+-@"
+
+
+@pytest.mark.parametrize("first", ["n/a", "", "#DIV/0!", "about 198"])
+def test_a_bad_first_row_is_not_taken_for_a_title(first, tmp_path):
+    (path := tmp_path / "groundtruth_rect.txt").write_text(f"{first},214,34,81\n197,214,34,81\n")
+    with pytest.raises(InputError, match="line 1: the left is"):
+        read_target_file(path)
+
+
+def test_a_target_file_may_end_its_lines_in_a_separator(tmp_path):
+    (path := tmp_path / "groundtruth_rect.txt").write_text("198,214,34,81,\n197,214,34,81,\n")
+    assert is_target_file(path) and read_target_file(path).tolist() == [[197, 213, 231, 294], [196, 213, 230, 294]]
+
+
+def test_letter_case_does_not_split_a_class(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "frame,x,y,w,h,class\n0,1,1,9,9,Person\n1,1,1,9,9,person\n2,1,1,9,9,person\n"
+    )
+    assert BoxFile.read(path).detections().label.tolist() == ["person"] * 3

@@ -120,8 +120,17 @@ class BoxFile:
 
     def detections(self) -> Detections:
         """The boxes in frame order."""
-        table = Detections.of(self.frame, self.corners, self.numbers("score", 1.0), self.texts("class", DEFAULT_LABEL))
+        table = Detections.of(self.frame, self.corners, self.numbers("score", 1.0), self._classes())
         return table if (np.diff(table.frame) >= 0).all() else table[np.argsort(table.frame, kind="stable")]
+
+    def _classes(self) -> Array:
+        """Names that differ only in letter case are one class, spelt as it is most often."""
+        labels = self.texts("class", DEFAULT_LABEL)
+        if not self.has("class"):
+            return labels
+        names, which, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        spelling = {name.casefold(): name for name in names[np.argsort(counts, kind="stable")].tolist()}
+        return np.array([spelling[name.casefold()] for name in names.tolist()], str)[which]
 
     def ids(self) -> Array:
         ids = self.whole_numbers("id", 0, 2**53)

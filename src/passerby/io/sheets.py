@@ -106,8 +106,8 @@ def _read_delimited(path: Path, is_header: Callable[[Sequence[str]], bool]) -> S
     body = "".join(text.split("\n", skipped)[skipped:])
     if separator == " ":
         body = re.sub(r"(?m)^ +", "", re.sub(r" +", " ", body))
-    if "#" in body:
-        body = re.sub(r"(?m)^#.*$", "", body)
+    if "#" in body:  # comments, but not a spreadsheet's error values
+        body = re.sub(r"(?m)^#(?![A-Z/0]+[!?]|N/A).*$", "", body)
     schema = dict.fromkeys(map(str, range(len(first))), pl.String)
     # The row of column numbers on top fixes the width, whatever the first line of the body holds.
     data = f"{separator.join(schema)}\n{body}".encode()
@@ -141,16 +141,20 @@ def _find_table(
     for (number, line), separator in itertools.product(enumerate(lines), ";\t|, "):
         cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
         filled = [cell.strip() for cell in cells if cell.strip()]
-        if len(filled) < _LEAST_COLUMNS:
+        if len(cells) < _LEAST_COLUMNS or len(filled) < _LEAST_COLUMNS - 1:
             continue
         if is_header(names := [plain_name(cell) for cell in cells]):
             return number, separator, cells, names
-        if not all(_NUMBER.fullmatch(cell) for cell in filled[:2]):
-            if separator != " " and not line.startswith("#"):
+        # A first row with a bad value is still a row, and must not be passed over as a title.
+        numeric = [bool(_NUMBER.fullmatch(cell)) for cell in filled]
+        if sum(numeric) < max(_LEAST_COLUMNS - 1, len(filled) - (1 if separator == " " else 3)):
+            if separator != " " and len(filled) >= _LEAST_COLUMNS and not line.startswith("#"):
                 unknown_header = number, separator, cells, names
         elif unknown_header and unknown_header[1] == separator and len(unknown_header[2]) == len(cells):
             return unknown_header  # Its columns may be in any order, so the caller must judge the names.
         else:
+            while len(cells) > _LEAST_COLUMNS and not cells[-1].strip():
+                cells.pop()
             return number, separator, cells, None
     if unknown_header:
         return unknown_header

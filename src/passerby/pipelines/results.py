@@ -10,7 +10,7 @@ from passerby.io.atomic import whole_file
 from passerby.io.track_files import write_tracks
 from passerby.tracks import Tracks
 
-_ROWS_A_PART = 100_000
+_ROWS_A_PART = 10_000
 
 
 @dataclass

@@ -1,0 +1,58 @@
+"""Guards on the figures in docs/benchmarks.md. They need the benchmark data."""
+
+import numpy as np
+import pytest
+
+import passerby
+
+
+def score(folder, out, **options):
+    for sequence in sorted(path.parent for path in folder.glob("*/seqinfo.ini")):
+        passerby.track(sequence, **options).save(out / f"{sequence.name}.txt")
+    return passerby.eval(folder, out)["ALL"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "hota", "idf1", "switches"),
+    [
+        ("street", {"detections": "detr"}, 64, 85, 20),
+        ("street", {"detections": "det"}, 53, 74, 30),
+        ("street", {"detections": "detr", "method": "gcast"}, 59, 77, 45),
+        ("street", {"detections": "detr", "method": "bqpt"}, 59, 77, 45),
+        ("mot17-val", {"detections": "det"}, 72, 84, 60),
+        ("dance", {"detections": "det", "reentry": True}, 58, 60, 600),
+    ],
+)
+def test_accuracy_holds(data, tmp_path, name, options, hota, idf1, switches):
+    scores = score(data / name, tmp_path, **{"reentry": False} | options)
+    assert scores["HOTA"] >= hota and scores["IDF1"] >= idf1 and scores["IDSW"] <= switches
+
+
+@pytest.mark.parametrize("view", ["View_001", "View_006"])
+def test_reentry_pays_on_pets(data, view):
+    folder = data / "views/pets09" / view
+    on, off = (passerby.eval(folder, passerby.track(folder, detections="det", reentry=r))["ALL"] for r in (True, False))
+    assert on["IDF1"] >= max(off["IDF1"] + 10, 85)
+
+
+def test_gaps_in_the_detections_are_bridged(data, tmp_path):
+    scores = score(data / "street", tmp_path, detections="gappy", reentry=False)
+    assert scores["HOTA"] >= 52 and scores["Recall"] >= 75 and scores["Precision"] >= 85
+
+
+def follow(folder, **options):
+    box = np.array((folder / "groundtruth_rect.txt").read_text().replace(",", " ").split()[:4], float) - (1, 1, 0, 0)
+    return passerby.follow(folder, box, fps=30, **options)
+
+
+@pytest.mark.parametrize(("method", "auc"), [("auto", 66), ("constellation", 50), ("covariance", 40)])
+def test_following_holds(data, tmp_path, method, auc):
+    for truth in (data / "single").glob("*/groundtruth_rect.txt"):
+        follow(truth.parent, method=method).save(tmp_path / f"{truth.parent.name}.csv")
+    assert passerby.eval(data / "single", tmp_path)["ALL"]["AUC"] >= auc
+
+
+def test_the_jogger_is_lost_only_behind_the_pole(data):
+    tracks = follow(folder := data / "single/Jogging-1")
+    assert tracks.lost.sum() >= 5 and set(tracks.frame[tracks.lost]) <= set(range(62, 90))
+    assert passerby.eval(folder, tracks)["ALL"]["Success"] > 90
