@@ -51,10 +51,17 @@ def _loosened(fitted: Drift, motion: MotionSettings) -> Drift:
     return replace(fitted, **changes)
 
 
+def _patience(settings: Settings) -> float:
+    """With next to no delay, each frame spent waiting for evidence is a row lost for good, so less is asked."""
+    return min(0.3 + 2 * settings.delay_s, 1.0)
+
+
 def own_evidence(batch: Batch, chains: Chains, settings: Settings) -> Array:
     """Each chain's rewards. One that runs on top of other people may be only their duplicate, and needs more."""
     covered = chains.sums(batch.covered) / chains.lengths
-    return chains.sums(batch.reward) - covered * settings.output.shadow_reward_s / max(batch.frame_s, 1 / 60)
+    return chains.sums(batch.reward) - covered * _patience(settings) * settings.output.shadow_reward_s / max(
+        batch.frame_s, 1 / 60
+    )
 
 
 def real_chains(batch: Batch, chains: Chains, settings: Settings) -> Array:
@@ -64,5 +71,5 @@ def real_chains(batch: Batch, chains: Chains, settings: Settings) -> Array:
     # Whoever is there as the footage begins, or is still there, may have been in view for much longer.
     from_start, unfinished = first <= 1, last == batch.search_of_frame[-1]
     lasting = unfinished | (batch.time_s[chains.tails] - batch.time_s[chains.heads] >= output.least_duration_s)
-    enough = evidence > output.least_evidence * (1 - 0.5 * from_start) * (1 - 0.5 * unfinished)
+    enough = evidence > _patience(settings) * output.least_evidence * (1 - 0.5 * from_start) * (1 - 0.5 * unfinished)
     return (batch.owner[chains.heads] > 0) | (lasting & enough)
