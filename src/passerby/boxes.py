@@ -34,6 +34,17 @@ def areas(corners: Floats) -> Floats:
     return widths(corners) * heights(corners)
 
 
+def shared_areas(one: Floats, other: Floats) -> Floats:
+    """The area that boxes have in common, row by row. Either side may be a single box."""
+    return (np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])).clip(0).prod(axis=-1)
+
+
+def lie_in_any(points: NDArray[np.floating], corners: Floats) -> NDArray[np.bool_]:
+    """Whether each point (x, y) is inside one of the boxes."""
+    inside = (points[:, None] > corners[:, :2]) & (points[:, None] < corners[:, 2:])
+    return np.asarray(inside.all(axis=-1).any(axis=-1))
+
+
 def first_fault(corners: Floats) -> tuple[int, str] | None:
     """The first row that is no box, and what is wrong with it."""
     if not np.abs(corners).max(initial=0) <= MAX_COORDINATE_PX:

@@ -46,7 +46,7 @@ class _Thread:
 
 class Carrier:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._active = settings, settings.carries
+        self._settings = settings
         self._held: deque[Held] = deque()
         self._threads: list[_Thread] = []
         self._scenery, self._scenery_s = np.empty((0, 0, 3), np.uint8), -np.inf
@@ -64,10 +64,8 @@ class Carrier:
 
     def take(self, row: Frames, image: Array, detections: Detections) -> list[tuple[Frames, Detections]]:
         """Take the next frame, and give those that are now complete."""
-        if row.cut[0]:
-            done = self.flush()
-            return done + self._take(Held.of(row, image, detections))
-        return self._take(Held.of(row, image, detections))
+        before_cut = self.flush() if row.cut[0] else []
+        return before_cut + self._take(Held.of(row, image, detections))
 
     def flush(self) -> list[tuple[Frames, Detections]]:
         done = [(held.row, held.all_boxes()) for held in self._held]
@@ -82,7 +80,7 @@ class Carrier:
         else:
             for thread in self._threads:
                 self._carry(thread, now)
-        if self._active and (
+        if self._settings.carries and (
             now.time_s - self._scenery_s >= _SCENERY_EVERY_S or self._scenery.shape != now.image.shape
         ):
             self._scenery, self._scenery_s = now.scenery(self._scenery), now.time_s
@@ -179,7 +177,7 @@ class Carrier:
         return [held for held in self._held if thread.number in held.detected]
 
     def _carry(self, thread: _Thread, now: Held) -> None:
-        if thread.failed or not self._active or (now.row.searched[0] and not thread.proven):
+        if thread.failed or not self._settings.carries or (now.row.searched[0] and not thread.proven):
             return
         thread.course = thread.course or Course(
             thread.number, self._anchors(thread)[::-1], thread.velocity, self._settings
@@ -202,7 +200,7 @@ class Carrier:
         )
 
     def _trace_back(self, thread: _Thread) -> None:
-        if not (self._active and self._settings.carry.backward and (anchors := self._anchors(thread))):
+        if not (self._settings.carries and self._settings.carry.backward and (anchors := self._anchors(thread))):
             return
         course = Course(thread.number, anchors, -thread.velocity, self._settings)
         for held in reversed(self._held):

@@ -157,5 +157,4 @@ def _nearer(box: Array, others: Array) -> Array:
 
 def _shared(box: Array, others: Array) -> float:
     """The greatest share of the box that another covers."""
-    shared = (np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])).clip(0).prod(axis=1)
-    return float(shared.max(initial=0) / (box[2:] - box[:2]).prod())
+    return float(boxes.shared_areas(others, box).max(initial=0) / (box[2:] - box[:2]).prod())

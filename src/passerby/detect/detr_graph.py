@@ -8,10 +8,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from passerby.detect.detr_inputs import IMAGENET_MEAN, IMAGENET_SPREAD
 from passerby.tables import Array
 
 _BACKBONE = "model.backbone.conv_encoder.model"
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _WIDTH, _HEADS = 256, 8
 _EPSILON = 1e-5
 
@@ -23,7 +23,7 @@ def build_graph(weights: Mapping[str, Array], labels: list[str]) -> onnx.ModelPr
     """
     net = _Network(weights)
     pixels = net.op("Cast", net.op("Transpose", "images", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
-    mean, spread = (255 * np.array(values, np.float32)[:, None, None] for values in (_IMAGENET_MEAN, _IMAGENET_SPREAD))
+    mean, spread = (255 * np.array(values, np.float32)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_SPREAD))
     features = net.convolution(net.resnet(net.op("Div", net.op("Sub", pixels, mean), spread)), "model.input_projection")
     cells = net.op("Transpose", net.op("Reshape", features, np.array([0, _WIDTH, -1])), perm=[0, 2, 1])
     answers = net.decoder(net.encoder(cells))

@@ -7,6 +7,7 @@ import numpy as np
 
 from passerby.tables import Array
 
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _CELL_PX = 32
 
 

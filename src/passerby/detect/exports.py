@@ -10,6 +10,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.detect.classes import ClassChoice
+from passerby.detect.detr_inputs import IMAGENET_MEAN, IMAGENET_SPREAD
 from passerby.detect.runtime import open_session
 from passerby.detect.tiling import Found
 from passerby.errors import InputError
@@ -20,7 +21,6 @@ _USUAL_SIDE_PX = 640
 _YOLO_STRIDES, _YOLO_ANCHORS, _YOLO_PADDING = (8, 16, 32), 3, 114
 _MOST_FINAL_BOXES = 1000
 _COCO_CLASSES, _DETR_COCO_CLASSES = 80, 91
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _LEAST_SCORE = 0.1
 _LAYOUTS = "docs/inputs.md lists the layouts that work"
 
@@ -44,7 +44,7 @@ class ExportedDetector:
         size = np.array(image.shape[1::-1])
         if self._layout == "detr":
             stretched = cv2.resize(image, self._size.tolist(), interpolation=cv2.INTER_AREA)
-            logits, fractions = self._run((stretched / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD)
+            logits, fractions = self._run((stretched / 255 - IMAGENET_MEAN) / IMAGENET_SPREAD)
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
             corners = boxes.from_centre_and_size(fractions[:, :2] * size, fractions[:, 2:] * size)
             chances = odds / odds.sum(axis=1, keepdims=True)

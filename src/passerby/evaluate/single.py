@@ -21,7 +21,7 @@ def target_scores(truth: Array, found: Array, pictures: Iterable[Picture] | None
     shown = boxes.areas(truth) > 0
     both = shown & ~np.isnan(found[:, 0])
     true, own = truth[both], found[both]
-    shared = (np.minimum(true[:, 2:], own[:, 2:]) - np.maximum(true[:, :2], own[:, :2])).clip(0).prod(axis=1)
+    shared = boxes.shared_areas(true, own)
     overlap = shared / (boxes.areas(true) + boxes.areas(own) - shared)
     centre = np.linalg.norm(boxes.centres(own) - boxes.centres(true), axis=1)
     scores = {

@@ -62,16 +62,7 @@ class Window:
         while len(frames):
             if self.oldest_pending_s is None:
                 self.oldest_pending_s = float(frames.time_s[0])
-            due = int(np.searchsorted(frames.time_s, self.oldest_pending_s + self.settings.delay_s - 1e-9))
-            if len(detections) > (room := max(MOST_PENDING_BOXES - self.pending_boxes, 0)):
-                due = min(due, int(np.searchsorted(frames.frame, detections.frame[room])))
-            if (room := max(_PENDING_WITH_PICTURES - self.pending_boxes, 0)) < len(detections):
-                # Looks make a box several times as heavy, and let a shorter window do as well.
-                full = (frames.frame >= detections.frame[room]) & ~np.isnan(frames.shift[:, 0])
-                full &= (frames.time_s >= self.oldest_pending_s + _LEAST_SPAN_S) & np.isin(
-                    frames.frame, detections.frame
-                )
-                due = min(due, int(np.argmax(full))) if full.any() else due
+            due = self._due(frames, detections, self.oldest_pending_s)
             split = int(np.searchsorted(detections.frame, frames.frame[min(due, len(frames) - 1)], side="right"))
             self._arrivals.append((frames[: due + 1], detections[:split]))
             self.pending_boxes += split
@@ -106,6 +97,19 @@ class Window:
         self.detections = Detections.join([self.detections, new])
         self.owner = np.concatenate([self.owner, np.zeros(len(new), np.int64)])
         self._arrivals.clear()
+
+    def _due(self, frames: Frames, detections: Detections, oldest_s: float) -> int:
+        """The place of the first of these frames that calls for a decision, or their number if none does."""
+        due = int(np.searchsorted(frames.time_s, oldest_s + self.settings.delay_s - 1e-9))
+        if len(detections) > (room := max(MOST_PENDING_BOXES - self.pending_boxes, 0)):
+            due = min(due, int(np.searchsorted(frames.frame, detections.frame[room])))
+        # Looks make a box several times as heavy, and let a shorter window do as well.
+        pictured = ~np.isnan(frames.shift[:, 0])
+        if pictured.any() and len(detections) > (room := max(_PENDING_WITH_PICTURES - self.pending_boxes, 0)):
+            full = pictured & (frames.frame >= detections.frame[room]) & (frames.time_s >= oldest_s + _LEAST_SPAN_S)
+            full &= np.isin(frames.frame, detections.frame)
+            due = min(due, int(np.argmax(full))) if full.any() else due
+        return due
 
     def _relearning_due(self) -> bool:
         """Often at first, while every second brings news, and then at a steady pace."""
@@ -151,16 +155,16 @@ class Window:
     def _link(self, relearn: bool, record: SolverRecord) -> tuple[Linking, Array]:
         """Link the undecided boxes. Also gives the rows of the tables that the linking's batch is made of."""
         settings, frames, learned = self.settings, self.frames, self.learned
-        detected = self.detections.origin == Origin.DETECTOR
+        detected, linkable = self.detections.origin == Origin.DETECTOR, ~self._are_guides()
         if relearn:
             learned = replace(learned, scores=ScoreScale.learn(self.detections.score[detected], settings.boxes))
-            threaded = (self.detections.thread > 0) & ~self._are_guides()
+            threaded = (self.detections.thread > 0) & linkable
             learned = replace(learned, carried_share=float((threaded & ~detected).sum() / max(threaded.sum(), 1)))
         tick = self.detections.frame - frames.frame[0]
         # The more people the detector is seen to miss, the likelier are its doubtful boxes to be people.
         leniency = settings.carry.leniency * learned.carried_share
         logits = np.where(detected, learned.scores.logits(self.detections.score) + leniency, 0.0)
-        rows = np.flatnonzero(self._in_play(frames.time_s[tick], logits, relearn) & ~self._are_guides())
+        rows = np.flatnonzero(self._in_play(frames.time_s[tick], logits, relearn) & linkable)
         detections, tick, logits, label = self.detections[rows], tick[rows], logits[rows], self.detections.label[rows]
         classes = (
             np.zeros(len(rows), np.int64) if (label == label[:1]).all() else np.unique(label, return_inverse=True)[1]

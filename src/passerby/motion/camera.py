@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from passerby import boxes
 from passerby.tables import Array
 
 _LONG_SIDE_PX = 320
@@ -40,8 +41,8 @@ def camera_step(before: Array, after: Array, people: Array, width_px: int) -> tu
     earlier, found, followed = _trace(before, after, points, levels=3)
     if followed.sum() < 0.35 * found.sum() and _unalike(before, after):
         return np.zeros(2), True
-    reach = people[:, None] / scale + np.array([-1, -1, 1, 1]) * _WINDOW_PX / 2
-    on_people = ((points > reach[..., :2]) & (points < reach[..., 2:])).all(axis=2).any(axis=0)
+    reach = people / scale + np.array([-1, -1, 1, 1]) * _WINDOW_PX / 2
+    on_people = boxes.lie_in_any(points, reach)
     flow = (points - earlier)[followed & ~on_people]
     if len(flow) < _LEAST_POINTS:
         return np.zeros(2), False

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from passerby import boxes
 from passerby.appearance.view import View
 from passerby.motion.drift import units
 from passerby.tables import Array
@@ -29,8 +30,7 @@ def carry_box(before: Array, after: Array, box: Array, expected_shift: Array, ne
     points = (old.inward(centre + _GRID * size) - 0.5).astype(np.float32)
     there, arrived = _flow(greys[0], greys[1], points)
     back, returned = _flow(greys[1], greys[0], there)
-    places = (centre + expected_shift + _GRID * size)[:, None]
-    hidden = ((places > nearer[:, :2]) & (places < nearer[:, 2:])).all(axis=2).any(axis=1)
+    hidden = boxes.lie_in_any(centre + expected_shift + _GRID * size, nearer)
     good = ~hidden & arrived & returned & (np.abs(back - points).max(axis=1) < _RETURN_PX)
     if good.sum() < 4:
         return box + np.tile(expected_shift, 2), 0.0

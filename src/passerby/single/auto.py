@@ -81,7 +81,7 @@ class FilterTracker:
         view, share = self._view(image, around), self._settings.colour_share
         shape = self._filter.respond(view.image)
         colour = self._palette.respond(view, self._size, len(shape))
-        shift, _ = peak_of(((1 - share) * shape + share * colour) * self._nearness)
+        shift = peak_of(((1 - share) * shape + share * colour) * self._nearness)
         column, row = (np.round(shift).astype(int) + len(shape) // 2).clip(0, len(shape) - 1)
         centre = within_picture(around + shift * CELL_PX * view.step, self._size, image)[0]
         return _Match(

@@ -59,11 +59,10 @@ class CorrelationFilter:
         return fitted(kept + sum(_PENALTIES) * confined - _PENALTIES[0] * free, _PENALTIES[1])
 
 
-def peak_of(response: Array) -> tuple[Array, float]:
-    """The highest point's shift from the middle, as (x, y) in cells to a fraction, and its height."""
+def peak_of(response: Array) -> Array:
+    """The highest point's shift from the middle, as (x, y) in cells to a fraction."""
     row, column = np.unravel_index(np.argmax(response), response.shape)
-    shift = np.array([summit(response[row], int(column)), summit(response[:, column], int(row))]) - len(response) // 2
-    return shift, float(response[row, column])
+    return np.array([summit(response[row], int(column)), summit(response[:, column], int(row))]) - len(response) // 2
 
 
 def summit(values: Array, highest: int) -> float:
