@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import accuracy, detector, following, scale, speed
+from benchmarks import accuracy, detector, following, scale, scenes, speed, views_following
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -24,6 +24,12 @@ TABLES = {
     "follow": following.against_csrt,
     "follow-theses": following.theses,
     "follow-seeds": following.over_seeds,
+    "scenes": scenes.accuracy,
+    "scene-ablations": scenes.ablations,
+    "clocks": scenes.shifted_clock,
+    "strangers": scenes.strangers,
+    "cameras": scenes.many_cameras,
+    "follow-views": views_following.occluded,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -5,25 +5,42 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from passerby.errors import InputError
+    from passerby.pipelines.calibrate import calibrate
     from passerby.pipelines.demo import demo
     from passerby.pipelines.evaluation import eval
     from passerby.pipelines.follow import follow
     from passerby.pipelines.follower import Follower
+    from passerby.pipelines.scene import scene
     from passerby.pipelines.track import track
     from passerby.pipelines.tracker import Tracker
-    from passerby.tracks import Tracks
+    from passerby.tracks import SceneTracks, Tracks
 
-__all__ = ["Follower", "InputError", "Tracker", "Tracks", "demo", "eval", "follow", "track"]
+__all__ = [
+    "Follower",
+    "InputError",
+    "SceneTracks",
+    "Tracker",
+    "Tracks",
+    "calibrate",
+    "demo",
+    "eval",
+    "follow",
+    "scene",
+    "track",
+]
 
 # Loaded on first use, so that `passerby --help` need not wait for Numba and OpenCV.
 _HOMES = {
     "Follower": "pipelines.follower",
     "InputError": "errors",
+    "SceneTracks": "tracks",
     "Tracker": "pipelines.tracker",
     "Tracks": "tracks",
+    "calibrate": "pipelines.calibrate",
     "demo": "pipelines.demo",
     "eval": "pipelines.evaluation",
     "follow": "pipelines.follow",
+    "scene": "pipelines.scene",
     "track": "pipelines.track",
 }
 

@@ -39,6 +39,12 @@ def shared_areas(one: Floats, other: Floats) -> Floats:
     return (np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])).clip(0).prod(axis=-1)
 
 
+def iou(one: Floats, other: Floats) -> Floats:
+    """Row by row."""
+    shared = shared_areas(one, other)
+    return shared / (areas(one) + areas(other) - shared)
+
+
 def lie_in_any(points: NDArray[np.floating], corners: Floats) -> NDArray[np.bool_]:
     """Whether each point (x, y) is inside one of the boxes."""
     inside = (points[:, None] > corners[:, :2]) & (points[:, None] < corners[:, 2:])

@@ -24,6 +24,19 @@ def runs(first: Array, counts: Array) -> Array:
     return np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
 
+def sums_by(group: Array, values: Array, count: int) -> Array:
+    """The sum of the rows of each group, from 0 up to `count`."""
+    order = np.argsort(group, kind="stable")
+    first, sums = np.flatnonzero(np.diff(group[order], prepend=-1)), np.zeros((count, *values.shape[1:]))
+    sums[group[order[first]]] = np.add.reduceat(values[order], first)
+    return sums
+
+
+def has_values(column: Array) -> Array:
+    """Which entries of a column of objects are not None."""
+    return np.frombuffer(bytes(map(operator.is_not, column.tolist(), itertools.repeat(None))), bool)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns of one length. Indexing picks rows, as it does in NumPy."""
@@ -126,6 +139,4 @@ class Detections(Table):
         )
 
     def rows_with_looks(self) -> Array:
-        return np.flatnonzero(
-            np.frombuffer(bytes(map(operator.is_not, self.look.tolist(), itertools.repeat(None))), bool)
-        )
+        return np.flatnonzero(has_values(self.look))

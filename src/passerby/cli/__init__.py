@@ -8,6 +8,7 @@ import typer
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
 from passerby.cli.follow import follow
+from passerby.cli.scene import calibrate, scene
 from passerby.cli.track import track
 from passerby.errors import InputError
 
@@ -21,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(track)
+app.command()(scene)
+app.command()(calibrate)
 app.command()(follow)
 app.command("eval")(evaluate)
 

@@ -17,8 +17,12 @@ def evaluate(
         Literal["plain", "mot17", "mot20"] | None,
         Option(case_sensitive=False, help="Whose distractor rules apply. By default they follow from the truth."),
     ] = None,
+    views: Annotated[bool, Option("--views", help="The sequences are cameras of one scene, with shared ids.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
 ) -> None:
-    """Score tracks against ground truth: HOTA, CLEAR and IDF1."""
-    scores = passerby.eval(truth, result, rules)
+    """Score tracks against ground truth: HOTA, CLEAR and IDF1.
+
+    Example: passerby eval gt.txt runs/walk
+    """
+    scores = passerby.eval(truth, result, rules, views=views)
     print(json.dumps(scores) if as_json else score_table(scores))

@@ -1,7 +1,7 @@
 """`passerby follow`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -12,35 +12,26 @@ from passerby.cli.terminal import progress_bar
 Method = Literal["auto", "constellation", "covariance"]
 
 
+@options.with_groups
 def follow(
-    source: Annotated[Path, Argument(help="A video, or a folder of images.")],
-    box: Annotated[list[str], Option(metavar="X,Y,W,H", help="The target on the first frame; may be repeated.")],
+    sources: Annotated[list[Path], Argument(help="A video or a folder of images; or several views of one scene.")],
+    box: Annotated[
+        list[str], Option(metavar="X,Y,W,H", help="The target on the first frame; again for more targets or views.")
+    ],
     out: options.Out = None,
-    formats: options.Formats = None,
-    video: options.Video = False,
-    overwrite: options.Overwrite = False,
-    start: options.Start = 0.0,
-    end: options.End = None,
     fps: options.Fps = None,
     method: Annotated[Method, Option(case_sensitive=False, help="How to follow.")] = "auto",
-    changes: options.Changes = None,
+    rig: options.Rig = None,
+    *,
+    output: options.OutputOptions,
+    span: options.SpanOptions,
 ) -> None:
-    """Follow one chosen target, whatever it is."""
-    out = options.run_folder(source, out)
+    """Follow one chosen target, whatever it is.
+
+    Example: passerby follow walk.mp4 --box 198,214,34,81 --video
+    """
+    out = options.run_folder(sources, out)
+    given: dict[str, Any] = output.named() | span.named()
     with progress_bar() as progress:
-        passerby.follow(
-            source,
-            box,
-            out,
-            format=options.format_names(formats),
-            video=video,
-            overwrite=overwrite,
-            start=start,
-            end=end,
-            fps=fps,
-            method=method,
-            settings=options.named_settings(changes),
-            keep_rows=False,
-            progress=progress,
-        )
+        passerby.follow(sources, box, out, fps=fps, method=method, rig=rig, keep_rows=False, progress=progress, **given)
     print(options.summary(out))

@@ -1,38 +1,119 @@
-"""The options that several commands share, and their closing line."""
+"""The options that several commands share, in groups, and their closing line."""
 
+import functools
+import inspect
 import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from passerby.errors import InputError
 
 Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="The run folder [runs/<source name>].")]
-Formats = Annotated[list[str] | None, Option("--format", metavar="csv|mot|parquet", help="A table besides tracks.csv.")]
-Video = Annotated[bool, Option("--video", help="Also write tracks.mp4, with ids and trails.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished run, reusing what is still valid.")]
-Start = Annotated[float, Option(metavar="SECONDS", help="Where to begin.")]
-End = Annotated[float | None, Option(metavar="SECONDS", help="Where to stop.")]
 Fps = Annotated[float | None, Option(metavar="N", help="The frame rate, in place of the source's own.")]
-Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")]
+Detections = Annotated[
+    str | None, Option(metavar="FILE|NAME", help="Boxes to use in place of the detector; NAME is det/NAME.txt.")
+]
+Rig = Annotated[Path | None, Option(metavar="FILE", help="The cameras, from calibrate or as OpenCV gives them.")]
 
 
-def run_folder(source: Path, out: Path | None) -> Path:
+@dataclass(frozen=True)
+class Group:
+    def named(self) -> dict[str, Any]:
+        """As the Python functions take them. Those that were not given are left out."""
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        named = {name: value for name, value in given.items() if value is not None and not name.startswith("no_")}
+        return named | {name[3:]: False for name, value in given.items() if name.startswith("no_") and value}
+
+
+@dataclass(frozen=True)
+class OutputOptions(Group):
+    format: Annotated[list[str] | None, Option(metavar="csv|mot|parquet", help="A table besides tracks.csv.")] = None
+    video: Annotated[bool, Option("--video", help="Also write tracks.mp4, with ids and trails.")] = False
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a finished run, reusing what is still valid.")] = (
+        False
+    )
+
+    def named(self) -> dict[str, Any]:
+        return super().named() | {
+            "format": [kind.strip().lower() for typed in self.format or () for kind in typed.split(",")]
+        }
+
+
+@dataclass(frozen=True)
+class SpanOptions(Group):
+    start: Annotated[float, Option(metavar="SECONDS", help="Where to begin.")] = 0.0
+    end: Annotated[float | None, Option(metavar="SECONDS", help="Where to stop.")] = None
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
+    ] = None
+
+    def named(self) -> dict[str, Any]:
+        for typed in self.settings or ():
+            if "=" not in typed:
+                raise InputError(f"--set {typed}: has no value; write it as KEY=VALUE")
+        changes = (typed.split("=", 1) for typed in self.settings or ())
+        return super().named() | {"settings": {key.strip(): value for key, value in changes}}
+
+
+@dataclass(frozen=True)
+class FindingOptions(Group):
+    detector: Annotated[Path | None, Option(metavar="FILE", help="An .onnx export, or a folder of DETR's weights.")] = (
+        None
+    )
+    classes: Annotated[list[str] | None, Option(metavar="NAME,...", help="COCO classes to track [person].")] = None
+    ignore: Annotated[
+        list[str] | None, Option(metavar="REGION", help="X,Y,W,H or a polygon's X,Y,... to leave out; may be repeated.")
+    ] = None
+    detect_every: Annotated[
+        float | None, Option(metavar="SECONDS", help="A fixed time between detections; 0 is each frame.")
+    ] = None
+    precision: Annotated[
+        Literal["int8", "float32"] | None, Option(case_sensitive=False, help="The built-in detector's [int8].")
+    ] = None
+
+
+@dataclass(frozen=True)
+class LinkingOptions(Group):
+    delay: Annotated[float | None, Option(metavar="SECONDS", help="The longest wait until a row is final [120].")] = (
+        None
+    )
+    method: Annotated[Literal["auto", "gcast", "bqpt", "hybrid"], Option(case_sensitive=False, help="How to link.")] = (
+        "auto"
+    )
+    solver: Annotated[
+        Literal["assignment", "flow", "sdp", "exact"], Option(case_sensitive=False, help="The solver of bqpt.")
+    ] = "sdp"
+    no_reentry: Annotated[bool, Option("--no-reentry", help="Give a new id to whoever left and came back.")] = False
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the options of the command's keyword-only groups as if they were its own."""
+    parameters = inspect.signature(command).parameters.values()
+    groups = {p.name: p.annotation for p in parameters if p.kind == p.KEYWORD_ONLY}
+
+    @functools.wraps(command)
+    def ungrouped(**given: Any) -> None:
+        built = {
+            name: group(**{field.name: given.pop(field.name) for field in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**given, **built)
+
+    flat = [p for p in parameters if p.name not in groups]
+    flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    ungrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    ungrouped.__annotations__ = {p.name: p.annotation for p in flat}
+    return ungrouped
+
+
+def run_folder(sources: Sequence[Path], out: Path | None) -> Path:
     from passerby.io.sources import source_name
 
-    return out or Path("runs") / source_name(source)
-
-
-def format_names(formats: list[str] | None) -> Any:
-    return [kind.strip().lower() for typed in formats or () for kind in typed.split(",")]
-
-
-def named_settings(changes: list[str] | None) -> dict[str, str]:
-    for typed in changes or ():
-        if "=" not in typed:
-            raise InputError(f"--set {typed}: has no value; write it as KEY=VALUE")
-    return {key.strip(): value for key, value in (typed.split("=", 1) for typed in changes or ())}
+    return out or Path("runs") / (source_name(sources[0]) + "-scene" * (len(sources) > 1))
 
 
 def summary(out: Path) -> str:

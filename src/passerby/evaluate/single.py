@@ -21,8 +21,7 @@ def target_scores(truth: Array, found: Array, pictures: Iterable[Picture] | None
     shown = boxes.areas(truth) > 0
     both = shown & ~np.isnan(found[:, 0])
     true, own = truth[both], found[both]
-    shared = boxes.shared_areas(true, own)
-    overlap = shared / (boxes.areas(true) + boxes.areas(own) - shared)
+    overlap = boxes.iou(true, own)
     centre = np.linalg.norm(boxes.centres(own) - boxes.centres(true), axis=1)
     scores = {
         "AUC": 100 * (overlap[:, None] > _OVERLAPS).mean(axis=1).sum() / shown.sum(),

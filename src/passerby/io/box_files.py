@@ -41,6 +41,13 @@ def _is_header(names: Sequence[str]) -> bool:
     return sum(any(name in names for name in spellings) for spellings in _SPELLINGS.values()) >= 4
 
 
+def has_views(path: Path) -> bool:
+    """Whether a file is the table of a run with several sources."""
+    with path.open("rb") as file:
+        may_have = path.suffix.lower() in (".parquet", ".pq") or b"view" in file.read(4096).lower()
+    return may_have and BoxFile.read(path).sheet.find("view") is not None
+
+
 @dataclass(frozen=True)
 class BoxFile:
     """A file of boxes, seen with frames and pixels from 0. Rows keep the file's order."""
@@ -49,7 +56,7 @@ class BoxFile:
 
     @classmethod
     def read(cls, path: Path) -> "BoxFile":
-        return cls(read_sheet(path, _is_header))
+        return cls(read_sheet(path, _is_header, "MOT text, or CSV or Parquet with named columns"))
 
     @property
     def counts_from_one(self) -> bool:
@@ -132,10 +139,11 @@ class BoxFile:
         spelling = {name.casefold(): name for name in names[np.argsort(counts, kind="stable")].tolist()}
         return np.array([spelling[name.casefold()] for name in names.tolist()], str)[which]
 
-    def ids(self) -> Array:
-        ids = self.whole_numbers("id", 0, 2**53)
-        order = np.lexsort((ids, self.frame))
-        if (twice := (np.diff(ids[order]) == 0) & (np.diff(self.frame[order]) == 0)).any():
+    def ids(self, view: Array | None = None) -> Array:
+        ids, frame = self.whole_numbers("id", 0, 2**53), self.frame
+        frame = frame if view is None else frame + MAX_FRAME_NUMBER * np.unique(view, return_inverse=True)[1]
+        order = np.lexsort((ids, frame))
+        if (twice := (np.diff(ids[order]) == 0) & (np.diff(frame[order]) == 0)).any():
             row = order[np.argmax(twice) + 1]
             raise self.sheet.fault(row, f"id {ids[row]} has a second box in this frame; keep one")
         return ids

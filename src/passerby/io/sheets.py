@@ -52,13 +52,16 @@ class Sheet:
     def texts(self, column: int) -> Array:
         return np.array(self.cells.to_series(column).cast(pl.String).str.strip_chars().fill_null("").to_list(), str)
 
-    def numbers(self, column: int, meaning: str) -> Array:
+    def numbers_or_nan(self, column: int) -> Array:
         cells = self.cells.to_series(column)
         values = cells.cast(pl.Float64, strict=False)
         if values.has_nulls() and cells.dtype == pl.String:
             tidy = cells.str.strip_chars().str.replace("−", "-", literal=True)
             values = (tidy.str.replace(",", ".") if self.decimal_comma else tidy).cast(pl.Float64, strict=False)
-        numbers = values.to_numpy(writable=True)
+        return values.to_numpy(writable=True)
+
+    def numbers(self, column: int, meaning: str) -> Array:
+        cells, numbers = self.cells.to_series(column), self.numbers_or_nan(column)
         if not (finite := np.isfinite(numbers)).all():
             row = int(np.argmin(finite))
             found = "empty" if cells[row] is None else repr(str(cells[row])[:40])
@@ -80,15 +83,18 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the name and permissions") from error
 
 
-def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Sheet:
-    """Read a table. Lines above the first that is all numbers, or that `is_header` accepts, are titles."""
+def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], wanted: str) -> Sheet:
+    """Read a table. Lines above the first that is all numbers, or that `is_header` accepts, are titles.
+
+    `wanted` is the remedy for a file that holds no table.
+    """
     if path.is_file() and path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: is over the limit of {MAX_TABLE_BYTES >> 30} GiB for a table; split it")
     try:
         if path.suffix.lower() in (".parquet", ".pq") and path.is_file():
             cells = pl.read_parquet(path, glob=False)
             return Sheet(path, _numbered(cells, 1), [plain_name(name) for name in cells.columns], "row")
-        return _read_delimited(path, is_header)
+        return _read_delimited(path, is_header, wanted)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, csv.Error, OSError) as error:
         raise InputError(
             f"{path}: is not a readable table ({str(error).splitlines()[0][:80]}); save it again"
@@ -99,9 +105,9 @@ def _numbered(cells: pl.DataFrame, first: int) -> pl.DataFrame:
     return cells.with_columns(pl.Series(_PLACE, np.arange(first, first + cells.height)))
 
 
-def _read_delimited(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Sheet:
+def _read_delimited(path: Path, is_header: Callable[[Sequence[str]], bool], wanted: str) -> Sheet:
     text = read_text(path)
-    skipped, separator, first, names = _find_table(path, text, is_header)
+    skipped, separator, first, names = _find_table(path, text, is_header, wanted)
     skipped += names is not None
     body = "".join(text.split("\n", skipped)[skipped:])
     if separator == " ":
@@ -133,7 +139,7 @@ def _read_delimited(path: Path, is_header: Callable[[Sequence[str]], bool]) -> S
 
 
 def _find_table(
-    path: Path, text: str, is_header: Callable[[Sequence[str]], bool]
+    path: Path, text: str, is_header: Callable[[Sequence[str]], bool], wanted: str
 ) -> tuple[int, str, list[str], list[str] | None]:
     """The number of title lines, the separator, the first row's cells and, if they are a header, its names."""
     lines = text[: 2**16].split("\n")[:_LINES_ABOVE_THE_TABLE]
@@ -159,5 +165,5 @@ def _find_table(
     if unknown_header:
         return unknown_header
     if text.strip():
-        raise InputError(f"{path}: holds no table of boxes; give MOT text, or CSV or Parquet with named columns")
+        raise InputError(f"{path}: holds no table; give {wanted}")
     return 0, ",", [""] * 10, None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,6 +59,19 @@ def source_name(path: Path) -> str:
     """The file's stem or the folder's name, with links left as they are."""
     typed = Path(os.path.normpath(path.absolute()))
     return typed.name if typed.is_dir() else typed.stem
+
+
+def source_names(paths: Sequence[Path]) -> list[str]:
+    """Names that clash take their parent folder's, and if those clash too, both."""
+    own = [source_name(path) for path in paths]
+    parents = [Path(os.path.normpath(path.absolute())).parent.name for path in paths]
+    names = own
+    for other in (parents, [f"{a}-{b}" for a, b in zip(parents, own, strict=True)], [path.name for path in paths]):
+        folded = [name.casefold() for name in names]
+        names = [other[n] if folded.count(folded[n]) > 1 else name for n, name in enumerate(names)]
+    if len({name.casefold() for name in names}) < len(names):
+        raise InputError(f"{max(names, key=names.count)}: is given twice; give each source once, or rename one")
+    return names
 
 
 def read_sequence_info(folder: Path) -> dict[str, str]:

@@ -22,18 +22,27 @@ def write_tracks(table: pl.LazyFrame, path: Path) -> None:
     if suffix not in SUFFIXES.values():
         raise InputError(f"{path}: the name does not say which format to write; end it in .csv, .parquet or .txt (MOT)")
     if suffix == ".txt":
+        if "view" in table.collect_schema():
+            raise InputError(f"{path}: MOT text holds one view; use --format mot, or save as .csv or .parquet")
         table = table.with_columns(pl.col("frame", "x", "y") + 1)
     table = table.with_columns(
-        pl.col(*_BOX).round(2), pl.col("score").round(4), pl.col("time_s").round(6).fill_nan(None)
+        pl.col(*_BOX).round(2),
+        pl.col("score").round(4),
+        pl.col("^.*time_s$").round(6).fill_nan(None),
+        pl.col("^ground_.$").round(3).fill_nan(None),
     )
     with whole_file(path) as draft:
         if suffix == ".parquet":
             table.sink_parquet(draft)
         elif suffix == ".csv":
-            table.with_columns(pl.col("class").str.replace(f"^({_FORMULA})", "'$1")).sink_csv(draft)
+            as_spreadsheet_text(table).sink_csv(draft)
         else:
             unused = (pl.lit(-1).alias(f"world {axis}") for axis in "xyz")
             table.select("frame", "id", *_BOX, "score", *unused).sink_csv(draft, include_header=False)
+
+
+def as_spreadsheet_text(table: pl.LazyFrame) -> pl.LazyFrame:
+    return table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
 
 
 def as_text(labels: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from passerby import boxes
+from passerby.appearance.metric import LookMetric
 from passerby.link.auto.looks import clarity
 from passerby.link.linking import Linking
 from passerby.link.settings import Settings
@@ -66,13 +67,15 @@ class People(Table):
             place[last],
         )
         old = self if self.look.shape[1] == look.shape[1] else replace(self, look=np.zeros((len(self), look.shape[1])))
-        return type(self).join([old, new])._merged()._after_cuts(batch.frames.time_s[batch.frames.cut])
+        both = type(self).join([old, new])
+        return both.merged(both.id)._after_cuts(batch.frames.time_s[batch.frames.cut])
 
     def most_recent(self, count: int) -> Self:
         return self[np.sort(np.argsort(-self.last_s, kind="stable")[:count])]
 
-    def _merged(self) -> Self:
-        rows = self[np.argsort(self.id, kind="stable")]
+    def merged(self, ids: Array) -> Self:
+        """Those who get one id become one person. Their rows must be in time order."""
+        rows = replace(self, id=ids)[np.argsort(ids, kind="stable")]
         first = np.flatnonzero(np.diff(rows.id, prepend=0))
         last = np.append(first[1:], len(rows)) - 1
         sums = {"look": np.add.reduceat(rows.look, first), "weight": np.add.reduceat(rows.weight, first)}
@@ -83,9 +86,9 @@ class People(Table):
         return replace(self, last_place=np.where(gone[:, None], np.nan, self.last_place))
 
 
-def recognise(people: People, first_new_id: int, linking: Linking, settings: Settings) -> Array:
+def recognise(people: People, first_new_id: int, metric: LookMetric | None, settings: Settings) -> Array:
     """Each person's id once newcomers are joined to those whom they were before. The surest pair is joined first."""
-    metric, ids = linking.learned.look_metric, people.id.copy()
+    ids = people.id.copy()
     is_new = ids >= first_new_id
     if metric is None or not is_new.any() or not people.look.shape[1]:
         return ids

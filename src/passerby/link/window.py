@@ -1,5 +1,6 @@
 """The sliding window: boxes go in, and rows come out once they are final. Offline is the same with a long delay."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -55,6 +56,8 @@ class Window:
     _arrivals: list[tuple[Frames, Detections]] = field(default_factory=list)
     pending_boxes: int = 0
     oldest_pending_s: float | None = None
+    witness: Callable[[Linking, Array, Array], None] | None = None
+    """Is shown each decision: the linking, its rows' ids, and which of the rows it makes final."""
 
     def push(self, frames: Frames, detections: Detections) -> Tracks:
         """Take the next frames with their boxes, and give the rows that have become final."""
@@ -129,6 +132,8 @@ class Window:
             self.settings,
         )
         decided = linking.batch.tick < end
+        if self.witness:
+            self.witness(linking, ids, decided & (linking.batch.tick >= self.final_frames))
         self.owner[rows[decided]] = ids[decided]
         if self._remembers(linking):
             newly = decided & (linking.batch.owner == 0)
@@ -220,7 +225,7 @@ class Window:
         if not new.any() or not self._remembers(linking):
             return ids
         people = self.gallery.with_rows(linking, ids * (batch.owner == 0))
-        known = recognise(people, self.next_id, linking, self.settings)[people.id >= self.next_id]
+        known = recognise(people, self.next_id, linking.learned.look_metric, self.settings)[people.id >= self.next_id]
         still_new = known >= self.next_id
         known[still_new] = self.next_id + np.unique(known[still_new], return_inverse=True)[1]
         ids[ids >= self.next_id] = known[ids[ids >= self.next_id] - self.next_id]

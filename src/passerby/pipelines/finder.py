@@ -70,6 +70,11 @@ class Finder:
             return run_detector(lambda picture: self._detr(picture, *look), frame, image)
         return run_detector(self._own, frame, image)
 
+    def release(self) -> None:
+        """Free the model's memory; it is loaded again if needed."""
+        for name in ("_detr", "_own"):
+            self.__dict__.pop(name, None)
+
     @property
     def _path(self) -> Path | None:
         return None if self.detector is None or callable(self.detector) else Path(self.detector)

@@ -5,27 +5,30 @@ from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from passerby import boxes
 from passerby.errors import InputError
 from passerby.io.pictures import ToneMap, read_ahead
 from passerby.io.sources import open_footage
 from passerby.limits import MAX_TARGETS
-from passerby.pipelines.follower import Box, start_following
-from passerby.pipelines.job import Format, Job, Progress
+from passerby.pipelines.delivery import Delivery, Format, Work
+from passerby.pipelines.follower import Box, followed_table, start_following
+from passerby.pipelines.job import Job, Progress
 from passerby.pipelines.stopwatch import Stopwatch
 from passerby.single.settings import FollowMethod, FollowSettings
 from passerby.single.target import Sighting
-from passerby.tracks import FILLED, FOLLOWED, Followed
+from passerby.tracks import Followed
+
+if TYPE_CHECKING:
+    from passerby.multiview.rig import Rig
 
 _ROWS_A_PART = 5000
 
 
 def follow(
-    source: str | PathLike[str],
+    source: str | PathLike[str] | Sequence[str | PathLike[str]],
     box: Box | Sequence[Box],
     out: str | PathLike[str] | None = None,
     *,
@@ -36,6 +39,7 @@ def follow(
     end: float | None = None,
     fps: float | None = None,
     method: FollowMethod = "auto",
+    rig: "Rig | str | PathLike[str] | None" = None,
     settings: Mapping[str, object] | None = None,
     keep_rows: bool = True,
     progress: Progress | None = None,
@@ -44,13 +48,31 @@ def follow(
 
     Every target has a row in every frame. Its id is its place among the boxes, from 1. The other arguments are as
     for `track`.
+
+    Several sources are views of one target: give a box for each, or one for the first. Without a `rig`, the cameras are
+    first found from the people in the views.
     """
     targets = cast(Sequence[Box], box if _is_several(box) else [box])
     if len(targets) > MAX_TARGETS:
         raise InputError(f"{len(targets)} boxes is over the limit of {MAX_TARGETS}; to find everyone, use track")
     chosen = FollowSettings().changed({"method": method, **(settings or {})})
-    job = Job(open_footage(Path(source), fps), start, end, progress, Stopwatch())
-    return cast(Followed, job.deliver(_Following(job, targets, chosen), out, format, video, overwrite, keep_rows))
+    paths = [Path(path) for path in ([source] if isinstance(source, (str, PathLike)) else source)]
+    stopwatch, delivery = Stopwatch(), Delivery(out, format, video, overwrite, keep_rows)
+    if len(paths) == 1:
+        if rig is not None:
+            raise InputError("--rig is for several views; give more sources, or leave it out")
+        job = Job(open_footage(paths[0], fps), start, end, progress, stopwatch)
+        return cast(Followed, delivery.of(_Following(job, targets, chosen)))
+    from passerby.pipelines.follow_views import FollowingInViews
+    from passerby.pipelines.viewing import list_views, open_rig
+
+    if len(targets) not in (1, len(paths)):
+        raise InputError(f"{len(targets)} boxes for {len(paths)} views; give one --box for each view, or one in all")
+    jobs = {
+        name: Job(open_footage(path, fps), start, end, progress, stopwatch) for name, path in list_views(paths).items()
+    }
+    known, file = None if rig is None else open_rig(rig, jobs), Path(rig) if isinstance(rig, (str, PathLike)) else None
+    return cast(Followed, delivery.of(FollowingInViews(jobs, targets, chosen, known, file, fps)))
 
 
 def _is_several(box: object) -> bool:
@@ -59,11 +81,15 @@ def _is_several(box: object) -> bool:
 
 
 @dataclass
-class _Following:
+class _Following(Work):
     job: Job
     targets: Sequence[Box]
     settings: FollowSettings
     frame_count: int = 0
+
+    @property
+    def jobs(self) -> dict[str, Job]:
+        return {self.job.source.name: self.job}
 
     def rows(self, cache: Path | None) -> Iterator[Followed]:
         job, tone, report = self.job, ToneMap(), self.job.reporter("Following")
@@ -72,7 +98,7 @@ class _Following:
         with closing(read_ahead(job.source.footage.pictures(job.start_s, job.end_s))) as pictures:
             for frame, time_s, image in pictures:
                 if len(seen) >= _ROWS_A_PART:
-                    yield _table(seen)
+                    yield followed_table(seen)
                     seen = []
                 image = tone(image, time_s)
                 with job.stopwatch("follow"):
@@ -87,20 +113,7 @@ class _Following:
                 report(time_s)
         if not seen:
             raise job.nothing_in_span()
-        yield _table(seen)
+        yield followed_table(seen)
 
     def record(self) -> dict[str, Any]:
         return {"frames": self.frame_count, "identities": len(self.targets), "settings": dict(self.settings.named())}
-
-    def tidy(self) -> None:
-        """Nothing is cached."""
-
-
-def _table(seen: list[tuple[int, float, int, Sighting]]) -> Followed:
-    frame, time_s, identity, centre, size, confidence, lost = map(
-        np.array, zip(*((*row[:3], *row[3]) for row in seen), strict=True)
-    )
-    corners, label = boxes.from_centre_and_size(centre, size), np.full(len(seen), "target")
-    return Followed(
-        frame, time_s, identity, corners, confidence.astype(float), label, np.where(lost, FILLED, FOLLOWED), lost
-    )

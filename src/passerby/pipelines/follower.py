@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from passerby import boxes
 from passerby.errors import InputError
 from passerby.io.pictures import ToneMap, check_picture
 from passerby.limits import MAX_COORDINATE_PX
 from passerby.single.settings import FollowMethod, FollowSettings
 from passerby.single.target import Sighting, TargetTracker, within_picture
 from passerby.tables import Array
+from passerby.tracks import FILLED, FOLLOWED, Followed
 
 Box = str | Sequence[float]
 """x, y, width and height, in pixels from 0."""
@@ -55,25 +57,38 @@ class Follower:
 
 def start_following(image: Array, box: Box, settings: FollowSettings) -> tuple[TargetTracker, Sighting]:
     """A tracker of the chosen method, and the given box as its first sighting."""
-    centre, size = _checked(box, image)
-    start = within_picture(centre, size, image)
-    tracker: TargetTracker
+    centre, size = checked_box(box, image.shape[1::-1])
+    return new_tracker(image, *within_picture(centre, size, image), settings), Sighting(centre, size, 1.0, False)
+
+
+def new_tracker(image: Array, centre: Array, size: Array, settings: FollowSettings) -> TargetTracker:
     if settings.method == "auto":
         from passerby.single.auto import FilterTracker
 
-        tracker = FilterTracker(image, *start, settings)
-    elif settings.method == "constellation":
+        return FilterTracker(image, centre, size, settings)
+    if settings.method == "constellation":
         from passerby.single.constellation import ConstellationTracker
 
-        tracker = ConstellationTracker(image, *start, settings)
-    else:
-        from passerby.single.covariance import CovarianceTracker
+        return ConstellationTracker(image, centre, size, settings)
+    from passerby.single.covariance import CovarianceTracker
 
-        tracker = CovarianceTracker(image, *start, settings)
-    return tracker, Sighting(centre, size, 1.0, False)
+    return CovarianceTracker(image, centre, size, settings)
 
 
-def _checked(box: Box, image: Array) -> tuple[Array, Array]:
+def followed_table(seen: Sequence[tuple[int, float, int, Sighting]]) -> Followed:
+    """From each row's frame, time, id and sighting."""
+    rows = [
+        (frame, time_s, identity, *one.centre, *one.size, one.confidence, one.lost)
+        for frame, time_s, identity, one in seen
+    ]
+    table = np.array(rows, float).reshape(-1, 9)
+    (frame, identity), lost = table[:, [0, 2]].T.astype(np.int64), table[:, 8] > 0
+    corners, label = boxes.from_centre_and_size(table[:, 3:5], table[:, 5:7]), np.full(len(seen), "target")
+    return Followed(frame, table[:, 1], identity, corners, table[:, 7], label, np.where(lost, FILLED, FOLLOWED), lost)
+
+
+def checked_box(box: Box, bounds: Sequence[int]) -> tuple[Array, Array]:
+    """Its centre and size. `bounds` are the picture's width and height."""
     try:
         values = np.array(
             box.strip("()[] ").replace(",", " ").replace(";", " ").split() if isinstance(box, str) else box, float
@@ -82,7 +97,7 @@ def _checked(box: Box, image: Array) -> tuple[Array, Array]:
         values = np.empty(0)
     if values.shape != (4,) or not (np.abs(values) <= MAX_COORDINATE_PX).all():
         raise InputError(f"--box {box}: is not a box; give X,Y,WIDTH,HEIGHT in pixels")
-    corner, size, bounds = values[:2], values[2:], image.shape[1::-1]
+    corner, size = values[:2], values[2:]
     if (size <= 0).any():
         raise InputError(f"--box {box}: has no area; give a width and a height above 0")
     if (corner + size <= 0).any() or (corner >= bounds).any():

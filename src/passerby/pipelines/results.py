@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from passerby.io.atomic import whole_file
-from passerby.io.track_files import write_tracks
 from passerby.tracks import Tracks
 
 _ROWS_A_PART = 10_000
@@ -27,9 +26,9 @@ class Results:
         if self.row_count - self._stored_rows >= _ROWS_A_PART:
             self._store()
 
-    def write(self, name: str) -> None:
+    def table(self) -> pl.LazyFrame:
         self._store()
-        write_tracks(pl.scan_parquet(self._parts, glob=False), self.folder / name)
+        return pl.scan_parquet(self._parts, glob=False)
 
     def parts(self) -> Iterator[Tracks]:
         self._store()

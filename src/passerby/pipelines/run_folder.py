@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from passerby.errors import InputError
 from passerby.io.atomic import whole_file, writing
 
-RECORD, TABLE = "run.json", "tracks.csv"
+RECORD, TABLE, GROUND, RIG = "run.json", "tracks.csv", "ground.csv", "rig.json"
 _FORMAT_VERSION = 1
 _LIBRARIES = ("passerby", "numpy", "numba", "av", "opencv-python-headless", "onnxruntime")
 

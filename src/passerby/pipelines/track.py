@@ -1,31 +1,17 @@
 """`passerby.track`: from a source to tracks."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from passerby.detect.given import Detector
 from passerby.detect.model_store import Precision
-from passerby.detect.selection import Region, Selection
-from passerby.errors import InputError
-from passerby.io.sources import Source, open_source
-from passerby.link.settings import Method, Settings, Solver
-from passerby.link.window import Window
-from passerby.pipelines.finder import Finder
-from passerby.pipelines.job import Format, Job, Progress
-from passerby.pipelines.stopwatch import Stopwatch
-from passerby.tables import Detections, Frames
+from passerby.detect.selection import Region
+from passerby.link.settings import Method, Solver
+from passerby.pipelines.delivery import Delivery, Format
+from passerby.pipelines.job import Progress
+from passerby.pipelines.tracking import Options, Tracking
 from passerby.tracks import Tracks
-
-if TYPE_CHECKING:
-    from passerby.pipelines.watch import Watch
-
-_FRAMES_A_PARCEL = 100_000
 
 
 def track(
@@ -57,85 +43,6 @@ def track(
     The arguments are the options of `passerby track`; `settings` is its `--set`. Nothing is written unless `out`
     names a run folder. With `keep_rows=False` the rows go only there, so that memory stays flat however long the video.
     """
-    stopwatch, selection = Stopwatch(), Selection.of(classes, ignore)
-    named: dict[str, object] = {"method": method, "solver": solver, "reentry": reentry}
-    named |= {} if delay is None else {"delay_s": delay}
-    with stopwatch("read"):
-        job = Job(open_source(Path(source), detections, fps), start, end, progress, stopwatch)
-    _check_classes_occur(job.source, selection)
-    finder = Finder(job.source, detector, selection.classes, detect_every, precision)
-    if finder.is_built_in:
-        from passerby.detect.detr import SCORE_SHIFT
-
-        named["boxes.least_score_shift"] = SCORE_SHIFT
-    chosen = Settings().changed(named | dict(settings or {}))
-    if chosen.method == "hybrid" and job.source.footage is None:
-        raise InputError(f"{source}: has no pictures, which --method hybrid needs; give the video, or another method")
-    tracking = _Tracking(job, finder, selection, Window(chosen, job.source.size))
-    return job.deliver(tracking, out, format, video, overwrite, keep_rows)
-
-
-def _check_classes_occur(source: Source, selection: Selection) -> None:
-    if selection.classes and source.detections and not selection.of_wanted_class(source.detections.label).any():
-        present = ", ".join(np.unique(source.detections.label)[:8])
-        raise InputError(f"{source.detections_path}: has no box of those --classes; its classes are {present}")
-
-
-@dataclass
-class _Tracking:
-    job: Job
-    finder: Finder
-    selection: Selection
-    window: Window
-    watch: "Watch | None" = None
-    frame_count: int = 0
-    searched_count: int = 0
-    cuts: list[int] = field(default_factory=list)
-
-    def rows(self, cache: Path | None) -> Iterator[Tracks]:
-        job = self.job
-        if job.source.footage is not None:
-            from passerby.pipelines.watch import Watch  # a file of boxes need not wait for OpenCV to load
-
-            self.watch = Watch(job, self.finder, self.window.settings, cache)
-        with closing(self.watch.parcels() if self.watch else self._given_parcels()) as parcels:
-            for frames, detections in parcels:
-                self.frame_count += len(frames)
-                self.searched_count += int(frames.searched.sum())
-                self.cuts += frames.frame[frames.cut].tolist()
-                with job.stopwatch("link"):
-                    rows = self.window.push(frames, self.selection(detections))
-                yield rows
-        if not self.frame_count and (job.start_s or job.given_end_s):
-            raise job.nothing_in_span()
-        with job.stopwatch("link"):
-            rows = self.window.flush()
-        yield rows
-
-    def _given_parcels(self) -> Generator[tuple[Frames, Detections]]:
-        job, source, report = self.job, self.job.source, self.job.reporter("Tracking")
-        assert source.detections is not None and source.frame_count is not None
-        for first in range(0, source.frame_count, _FRAMES_A_PARCEL):
-            numbers = np.arange(first, min(first + _FRAMES_A_PARCEL, source.frame_count))
-            frames = Frames.without_pictures(numbers, source.times(numbers))
-            if len(frames := frames[slice(*np.searchsorted(frames.time_s, (job.start_s, job.end_s)))]):
-                yield frames, source.detections.between(frames.frame[0], frames.frame[-1])
-                report(frames.time_s[-1])
-
-    def record(self) -> dict[str, Any]:
-        window = self.window
-        return {
-            "boxes": self.finder.description() | {"classes": self.selection.classes},
-            "ignored": [polygon.tolist() for polygon in self.selection.ignored],
-            "frames": self.frame_count,
-            "keyframes": self.searched_count,
-            "identities": window.next_id - 1,
-            "cuts": self.cuts,
-            "settings": dict(window.settings.named()),
-            "learned": window.learned.to_json(with_metric=False),
-            "solver": asdict(window.solver_record) if window.settings.method == "bqpt" else None,
-        }
-
-    def tidy(self) -> None:
-        if self.watch:
-            self.watch.tidy()
+    finding = detections, detector, classes, ignore, detect_every, precision
+    options = Options(start, end, fps, delay, *finding, method, solver, reentry, settings)
+    return Delivery(out, format, video, overwrite, keep_rows).of(Tracking.of(Path(source), options, progress))

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from passerby.tables import DEFAULT_LABEL, Array
-from passerby.tracks import FILLED, Tracks
+from passerby.tracks import FILLED, PROJECTED, Tracks
 
 _TRAIL_S = 2.0
 _GOLDEN_RATIO = 0.618034
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def colour_of(identity: int) -> tuple[int, ...]:
@@ -36,7 +36,9 @@ class Overlay:
             points = np.array([point[1:] for point in trail], np.int32)
             cv2.polylines(image, [points], False, colour_of(identity), line, cv2.LINE_AA)
         for identity, box, label, origin in zip(rows.id.tolist(), boxes, rows.label, rows.origin, strict=True):
-            cv2.rectangle(image, box[:2], box[2:], colour_of(identity), line if origin != FILLED else 1)
+            cv2.rectangle(
+                image, box[:2], box[2:], colour_of(identity), line if origin not in (FILLED, PROJECTED) else 1
+            )
             _tag(
                 image,
                 str(identity) if label == DEFAULT_LABEL else f"{identity} {label}",
@@ -46,9 +48,16 @@ class Overlay:
             )
 
 
+def caption(image: Array, text: str) -> None:
+    """In the top left corner."""
+    width = cv2.getTextSize(text, FONT, 0.45, 1)[0][0]
+    cv2.rectangle(image, (0, 0), (width + 10, 20), (0, 0, 0), cv2.FILLED)
+    cv2.putText(image, text, (5, 14), FONT, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
+
+
 def _tag(image: Array, text: str, box: list[int], colour: tuple[int, ...], line: int) -> None:
     scale, weight = 0.25 * line, max(line // 2, 1)
-    (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
+    (width, height), _ = cv2.getTextSize(text, FONT, scale, weight)
     left, bottom = max(box[0] - line // 2, 0), max(box[1], height + 2 * line)
     cv2.rectangle(image, (left, bottom - height - 2 * line), (left + width + 2 * line, bottom), colour, cv2.FILLED)
-    cv2.putText(image, text, (left + line, bottom - line), _FONT, scale, (0, 0, 0), weight, cv2.LINE_AA)
+    cv2.putText(image, text, (left + line, bottom - line), FONT, scale, (0, 0, 0), weight, cv2.LINE_AA)

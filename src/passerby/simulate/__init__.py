@@ -2,5 +2,6 @@
 
 from passerby.simulate.presets import crowd, plaza
 from passerby.simulate.scene import Scene, Walker
+from passerby.simulate.site import Camera, Site, courtyard
 
-__all__ = ["Scene", "Walker", "crowd", "plaza"]
+__all__ = ["Camera", "Scene", "Site", "Walker", "courtyard", "crowd", "plaza"]

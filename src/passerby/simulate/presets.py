@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from passerby.simulate.scene import Scene, Walker
+from passerby.tables import Array
 
 
 def plaza(seed: int = 0) -> Scene:
@@ -22,6 +23,16 @@ def plaza(seed: int = 0) -> Scene:
     return Scene(walkers, 14, occluders=[(290, 115, 372, 250)], seed=seed)
 
 
+def wanderer(random: np.random.Generator, times_s: Array, low: Array, span: Array, height: Array) -> Walker:
+    """Someone who roams a rectangle. `height` is a person's, in the units of each axis; times are 0.5 s apart."""
+    heading = random.uniform(0, 2 * np.pi) + np.cumsum(random.normal(0, 0.12, len(times_s)))
+    steps = 0.5 * height * random.uniform(0.4, 0.9) * np.column_stack([np.cos(heading), np.sin(heading)])
+    # Folding the path back at the borders keeps everyone in view.
+    feet = low + np.abs((random.random(2) * 2 * span + np.cumsum(steps, axis=0)) % (2 * span) - span)
+    shirt, trousers = ((int(r), int(g), int(b)) for r, g, b in random.integers(20, 236, (2, 3)))
+    return Walker(np.column_stack([times_s, feet]).tolist(), shirt, trousers, random.uniform(0.92, 1.08))
+
+
 def crowd(people: int, seconds: float, seed: int = 0, size: tuple[int, int] | None = None) -> Scene:
     """People who wander all the time. Unless `size` is given, the picture grows with their number."""
     random = np.random.default_rng(seed)
@@ -29,15 +40,7 @@ def crowd(people: int, seconds: float, seed: int = 0, size: tuple[int, int] | No
     tall = 1.05 * math.sqrt(width * height / people) / 2.5
     times = np.arange(0, seconds + 1, 0.5)
     low, span = np.array([0.3, 1.2]) * tall, np.array([width - 0.6 * tall, height - 1.2 * tall])
-    walkers = []
-    for _ in range(people):
-        heading = random.uniform(0, 2 * np.pi) + np.cumsum(random.normal(0, 0.12, len(times)))
-        steps = 0.5 * tall * random.uniform(0.4, 0.9) * np.column_stack([np.cos(heading), 0.5 * np.sin(heading)])
-        # Folding the path back at the borders keeps everyone in view.
-        feet = low + np.abs((random.random(2) * 2 * span + np.cumsum(steps, axis=0)) % (2 * span) - span)
-        shirt, trousers = ((int(r), int(g), int(b)) for r, g, b in random.integers(20, 236, (2, 3)))
-        path = list(zip(times.tolist(), *feet.T.tolist(), strict=True))
-        walkers.append(Walker(path, shirt, trousers, random.uniform(0.92, 1.08)))
+    walkers = [wanderer(random, times, low, span, np.array([1, 0.5]) * tall) for _ in range(people)]
     return Scene(
         walkers,
         seconds,

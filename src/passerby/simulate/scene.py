@@ -20,8 +20,8 @@ from passerby.tracks import DETECTED, Tracks
 
 @dataclass(frozen=True)
 class Walker:
-    path: Sequence[tuple[float, float, float]]
-    """Seconds, and x and y of the feet in pixels. The walker exists from the first point to the last."""
+    path: Sequence[Sequence[float]]
+    """Seconds, x and y of the feet in pixels, and optionally the height. They exist only along it."""
     shirt: Colour = (200, 60, 50)
     trousers: Colour = (40, 50, 90)
     stature: float = 1.0
@@ -125,9 +125,14 @@ class Scene:
 
     def _bodies(self, walker: Walker, times_s: Array) -> tuple[Array, Array, Array]:
         """The walker's feet, standing height and joints at those times."""
-        at_s, xs, ys = np.transpose(walker.path)
-        feet = np.column_stack([np.interp(times_s, at_s, axis) for axis in (xs, ys)])
-        return feet, walker.stature * self._heights(feet), skeletons(walker.postures, times_s)
+        at_s, *columns = np.transpose(walker.path)
+        xs, ys, *height = (np.interp(times_s, at_s, column) for column in columns)
+        feet = np.column_stack([xs, ys])
+        return (
+            feet,
+            walker.stature * (height[0] if height else self._heights(feet)),
+            skeletons(walker.postures, times_s),
+        )
 
     def _heights(self, feet: Array) -> Array:
         return np.interp(feet[:, 1], (0, self.size[1]), self.heights_px)

@@ -71,6 +71,10 @@ class FilterTracker:
             self._leniency = min(self._leniency + settings.leniency_step, _MOST_LENIENCY)
         return Sighting(self._centre, self._size, min(confidence, 1.0), lost)
 
+    def restart(self, centre: Array, size: Array) -> None:
+        """Put the target there, keeping what was learned."""
+        self._centre, self._size, self._velocity, self._lost_frames = centre, size, np.zeros(2), 0
+
     def _view(self, image: Array, centre: Array) -> View:
         pixels = self._settings.window_cells * CELL_PX
         # A thin target gets a window that is somewhat long too.

@@ -71,6 +71,11 @@ class ConstellationTracker:
             self._learn(view, superpixels, leaves[best], score)
         return Sighting(self._centre, self._size, min(max(score, 0), 1), hidden)
 
+    def restart(self, centre: Array, size: Array) -> None:
+        """Put the target there, keeping what was learned."""
+        self._centre, self._size, self._hidden_frames = centre, size, 0
+        self._particles.states[:] = *centre, *np.log(size)
+
     def _segment(self, image: Array, widening: float) -> tuple[View, Superpixels]:
         extent = self._size + widening * _MARGIN_SIZES * size_of(self._size)
         view = View.of(image, self._centre, extent, extent * np.sqrt(_TARGET_PIXELS) / size_of(self._size))

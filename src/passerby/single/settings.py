@@ -66,6 +66,16 @@ class CovarianceSettings(Settable):
 
 
 @dataclass(frozen=True)
+class ViewsSettings(Settable):
+    """When a view's own tracker is believed, among several."""
+
+    keep_above: Share = 0.68
+    regain_above: Share = 0.68
+    most_surprise: float = 9.0
+    box_noise: Positive = 0.05
+
+
+@dataclass(frozen=True)
 class FollowSettings(Settable):
     method: FollowMethod = "auto"
     learn: bool = True
@@ -73,3 +83,4 @@ class FollowSettings(Settable):
     auto: FilterSettings = FilterSettings()
     constellation: ConstellationSettings = ConstellationSettings()
     covariance: CovarianceSettings = CovarianceSettings()
+    views: ViewsSettings = ViewsSettings()

@@ -22,6 +22,9 @@ class TargetTracker(Protocol):
 
     def update(self, image: Array) -> Sighting: ...
 
+    def restart(self, centre: Array, size: Array) -> None:
+        """Put the target there, keeping what was learned."""
+
 
 def within_picture(centre: Array, size: Array, image: Array) -> tuple[Array, Array]:
     """Boxes with their centres in the picture, and sides from a few pixels to twice the picture's."""

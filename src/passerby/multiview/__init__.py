@@ -1,0 +1,1 @@
+"""Several cameras: their geometry and clocks, shared identities, and following in all views."""

@@ -1,0 +1,1 @@
+"""Finding the cameras and their clocks from the people they see."""

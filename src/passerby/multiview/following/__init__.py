@@ -1,0 +1,1 @@
+"""One chosen target, followed in several views at once."""
