@@ -9,6 +9,7 @@ import pytest
 
 import passerby
 from passerby.link.settings import Settings
+from passerby.multiview.settings import SceneSettings
 from passerby.single.settings import FollowSettings
 
 
@@ -76,6 +77,6 @@ def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
     assert [
         key
-        for key, _ in (*Settings().named(), *FollowSettings().named())
+        for key, _ in (*Settings().named(), *FollowSettings().named(), *SceneSettings().named())
         if f"`{key.rpartition('.')[2]}`" not in manual
     ] == []
