@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import accuracy, detector, following, scale, speed
+from benchmarks import accuracy, bands, detector, following, scale, speed
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -24,6 +24,7 @@ TABLES = {
     "follow": following.against_csrt,
     "follow-theses": following.theses,
     "follow-seeds": following.over_seeds,
+    **bands.TABLES,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from passerby.errors import InputError
+    from passerby.pipelines import classify
     from passerby.pipelines.demo import demo
     from passerby.pipelines.evaluation import eval
     from passerby.pipelines.follow import follow
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from passerby.pipelines.tracker import Tracker
     from passerby.tracks import Tracks
 
-__all__ = ["Follower", "InputError", "Tracker", "Tracks", "demo", "eval", "follow", "track"]
+__all__ = ["Follower", "InputError", "Tracker", "Tracks", "classify", "demo", "eval", "follow", "track"]
 
 # Loaded on first use, so that `passerby --help` need not wait for Numba and OpenCV.
 _HOMES = {
@@ -31,6 +32,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "simulate":
         return import_module("passerby.simulate")
+    if name == "classify":
+        return import_module("passerby.pipelines.classify")
     if name not in _HOMES:
         raise AttributeError(f"module 'passerby' has no attribute '{name}'")
     return getattr(import_module(f"passerby.{_HOMES[name]}"), name)

@@ -5,6 +5,7 @@ import warnings
 
 import typer
 
+from passerby.cli.classify import classify
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
 from passerby.cli.follow import follow
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(track)
 app.command()(follow)
+app.add_typer(classify, name="classify")
 app.command("eval")(evaluate)
 
 

@@ -1,12 +1,12 @@
 """DETR (Carion et al., 2020) as an ONNX graph, built straight from its published weights."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
 
 from passerby.detect.detr_inputs import IMAGENET_MEAN, IMAGENET_SPREAD
 from passerby.tables import Array
@@ -21,10 +21,8 @@ def build_graph(weights: Mapping[str, Array], labels: list[str]) -> onnx.ModelPr
 
     Gives each query's `chances` (n, queries, classes + 1) and `boxes` (n, queries, 4): centre and size as fractions.
     """
-    net = _Network(weights)
-    pixels = net.op("Cast", net.op("Transpose", "images", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
-    mean, spread = (255 * np.array(values, np.float32)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_SPREAD))
-    features = net.convolution(net.resnet(net.op("Div", net.op("Sub", pixels, mean), spread)), "model.input_projection")
+    net = _Detr(weights)
+    features = net.convolution(net.resnet(net.standard_pixels("images")), "model.input_projection")
     cells = net.op("Transpose", net.op("Reshape", features, np.array([0, _WIDTH, -1])), perm=[0, 2, 1])
     answers = net.decoder(net.encoder(cells))
     hidden = net.op("Relu", net.linear(answers, "bbox_predictor.layers.0"))
@@ -39,19 +37,22 @@ def build_graph(weights: Mapping[str, Array], labels: list[str]) -> onnx.ModelPr
         describe("positions", TensorProto.FLOAT, ["cells", _WIDTH]),
     ]
     outputs = [describe(name, TensorProto.FLOAT, ["n", "queries", None]) for name in ("chances", "boxes")]
-    graph = helper.make_graph(net.nodes, "detr", inputs, outputs, net.constants)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    model = net.model("detr", inputs, outputs)
     helper.set_model_props(model, {"labels": json.dumps(labels)})
     return model
 
 
-class _Network:
-    """Each method adds nodes, and gives the name of its result."""
+class Network:
+    """A graph in the making. A layer's method adds nodes, and gives the name of its result."""
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self.weights = weights
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+
+    def model(self, name: str, inputs: list[ValueInfoProto], outputs: list[ValueInfoProto]) -> onnx.ModelProto:
+        graph = helper.make_graph(self.nodes, name, inputs, outputs, self.constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -64,7 +65,7 @@ class _Network:
         self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
-    def _layers(self, prefix: str) -> list[str]:
+    def layers(self, prefix: str) -> list[str]:
         numbers = {
             int(key[len(prefix) + 1 :].partition(".")[0]) for key in self.weights if key.startswith(prefix + ".")
         }
@@ -81,11 +82,40 @@ class _Network:
             bias = self.weights[f"{norm}.bias"] - gain * self.weights[f"{norm}.running_mean"]
         return self.op("Conv", x, kernel, bias, strides=[stride] * 2, pads=[kernel.shape[2] // 2] * 4)
 
+    def standard_pixels(self, images: str) -> str:
+        """From RGB (n, height, width, 3) of 0 to 255, what networks trained on ImageNet take."""
+        pixels = self.op("Cast", self.op("Transpose", images, perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
+        mean, spread = (255 * np.array(rgb, np.float32)[:, None, None] for rgb in (IMAGENET_MEAN, IMAGENET_SPREAD))
+        return self.op("Div", self.op("Sub", pixels, mean), spread)
+
+    def linear(self, x: str, name: str, gain: float = 1.0) -> str:
+        product = self.op("MatMul", x, gain * self.weights[f"{name}.weight"].T)
+        return self.op("Add", product, gain * self.weights[f"{name}.bias"])
+
+    def normalised(self, x: str, name: str, epsilon: float = _EPSILON) -> str:
+        gain, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return self.op("LayerNormalization", x, gain, bias, epsilon=epsilon)
+
+    def attention(self, sources: Sequence[str], projections: Sequence[str], head_count: int) -> str:
+        """The sources and the layers that project them are those of the query, the key and the value."""
+        width = len(self.weights[f"{projections[0]}.bias"])
+
+        def heads(role: int, order: list[int], gain: float = 1.0) -> str:
+            projected = self.linear(sources[role], projections[role], gain)
+            return self.op("Transpose", self.op("Reshape", projected, np.array([0, 0, head_count, -1])), perm=order)
+
+        asked = heads(0, [0, 2, 1, 3], (width // head_count) ** -0.5)
+        attention = self.op("Softmax", self.op("MatMul", asked, heads(1, [0, 2, 3, 1])), axis=-1)
+        mixed = self.op("Transpose", self.op("MatMul", attention, heads(2, [0, 2, 1, 3])), perm=[0, 2, 1, 3])
+        return self.op("Reshape", mixed, np.array([0, 0, width]))
+
+
+class _Detr(Network):
     def resnet(self, x: str) -> str:
         x = self.op("Relu", self.convolution(x, f"{_BACKBONE}.conv1", f"{_BACKBONE}.bn1", 2))
         x = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
         for stage in range(1, 5):
-            for number, block in enumerate(self._layers(f"{_BACKBONE}.layer{stage}")):
+            for number, block in enumerate(self.layers(f"{_BACKBONE}.layer{stage}")):
                 stride = 2 if stage > 1 and number == 0 else 1
                 y = self.op("Relu", self.convolution(x, f"{block}.conv1", f"{block}.bn1"))
                 y = self.op("Relu", self.convolution(y, f"{block}.conv2", f"{block}.bn2", stride))
@@ -95,31 +125,16 @@ class _Network:
                 x = self.op("Relu", self.op("Add", y, x))
         return x
 
-    def linear(self, x: str, name: str, gain: float = 1.0) -> str:
-        product = self.op("MatMul", x, gain * self.weights[f"{name}.weight"].T)
-        return self.op("Add", product, gain * self.weights[f"{name}.bias"])
-
-    def _normalised(self, x: str, name: str) -> str:
-        gain, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return self.op("LayerNormalization", x, gain, bias, epsilon=_EPSILON)
-
     def _attend(self, x: str, name: str, query: str, key: str, value: str) -> str:
-        def heads(source: str, role: str, order: list[int], gain: float = 1.0) -> str:
-            projected = self.linear(source, f"{name}.{role}_proj", gain)
-            return self.op("Transpose", self.op("Reshape", projected, np.array([0, 0, _HEADS, -1])), perm=order)
-
-        asked = heads(query, "q", [0, 2, 1, 3], (_WIDTH // _HEADS) ** -0.5)
-        attention = self.op("Softmax", self.op("MatMul", asked, heads(key, "k", [0, 2, 3, 1])), axis=-1)
-        mixed = self.op("Transpose", self.op("MatMul", attention, heads(value, "v", [0, 2, 1, 3])), perm=[0, 2, 1, 3])
-        merged = self.linear(self.op("Reshape", mixed, np.array([0, 0, _WIDTH])), f"{name}.out_proj")
-        return self._normalised(self.op("Add", x, merged), f"{name}_layer_norm")
+        mixed = self.attention((query, key, value), [f"{name}.{role}_proj" for role in "qkv"], _HEADS)
+        return self.normalised(self.op("Add", x, self.linear(mixed, f"{name}.out_proj")), f"{name}_layer_norm")
 
     def _feed_forward(self, x: str, layer: str) -> str:
         change = self.linear(self.op("Relu", self.linear(x, f"{layer}.fc1")), f"{layer}.fc2")
-        return self._normalised(self.op("Add", x, change), f"{layer}.final_layer_norm")
+        return self.normalised(self.op("Add", x, change), f"{layer}.final_layer_norm")
 
     def encoder(self, x: str) -> str:
-        for layer in self._layers("model.encoder.layers"):
+        for layer in self.layers("model.encoder.layers"):
             placed = self.op("Add", x, "positions")
             x = self._feed_forward(self._attend(x, f"{layer}.self_attn", placed, placed, x), layer)
         return x
@@ -127,10 +142,10 @@ class _Network:
     def decoder(self, memory: str) -> str:
         queries = self.weights["model.query_position_embeddings.weight"][None]
         keys, x = self.op("Add", memory, "positions"), self.op("Identity", np.zeros_like(queries))
-        for layer in self._layers("model.decoder.layers"):
+        for layer in self.layers("model.decoder.layers"):
             placed = self.op("Add", x, queries)
             x = self._attend(x, f"{layer}.self_attn", placed, placed, x)
             x = self._feed_forward(
                 self._attend(x, f"{layer}.encoder_attn", self.op("Add", x, queries), keys, memory), layer
             )
-        return self._normalised(x, "model.decoder.layernorm")
+        return self.normalised(x, "model.decoder.layernorm")

@@ -1,4 +1,4 @@
-"""Where the detector's weights come from, and where its graph is kept."""
+"""Where the networks' weights come from, and where their graphs are kept."""
 
 import hashlib
 import json
@@ -18,6 +18,10 @@ _FILES = ("config.json", "model.safetensors")
 _GRAPH_VERSION = 1
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("PASSERBY_CACHE") or user_cache_path("passerby"))
+
+
 def graph_path(folder: Path | None, precision: Precision) -> Path:
     """Where the graph of the weights in `folder`, or of the hub's, is kept. The name changes when they do."""
     name = HUB_MODEL.replace("/", "--")
@@ -26,10 +30,7 @@ def graph_path(folder: Path | None, precision: Precision) -> Path:
             raise InputError(f"{folder}: is not a model folder; give one with {' and '.join(_FILES)} of {HUB_MODEL}")
         stamps = [(status.st_size, status.st_mtime_ns) for status in ((folder / file).stat() for file in _FILES)]
         name = hashlib.sha256(repr((folder.resolve(), stamps)).encode()).hexdigest()[:16]
-    return (
-        Path(os.environ.get("PASSERBY_CACHE") or user_cache_path("passerby"))
-        / f"{name}.{precision}.v{_GRAPH_VERSION}.onnx"
-    )
+    return cache_folder() / f"{name}.{precision}.v{_GRAPH_VERSION}.onnx"
 
 
 def ensure_graph(folder: Path | None, precision: Precision) -> Path:
@@ -47,7 +48,8 @@ def ensure_graph(folder: Path | None, precision: Precision) -> Path:
 
     from passerby.detect.detr_graph import build_graph
 
-    config_file, weights_file = (folder / file if folder else _download(file) for file in _FILES)
+    remedy = f"copy its {' and '.join(_FILES)} to a folder and give that as --detector"
+    config_file, weights_file = (folder / file if folder else download(HUB_MODEL, file, remedy) for file in _FILES)
     try:
         config = json.loads(config_file.read_bytes())
         if config.get("dilation"):
@@ -65,15 +67,14 @@ def ensure_graph(folder: Path | None, precision: Precision) -> Path:
     return path
 
 
-def _download(file: str) -> Path:
+def download(model: str, file: str, remedy: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # its retries would bury the one line below
     try:
-        return Path(hf_hub_download(HUB_MODEL, file, token=False))
+        return Path(hf_hub_download(model, file, token=False))
     except Exception as error:  # the hub's client lets through the errors of whichever transport it uses
         raise InputError(
-            f"{HUB_MODEL}: cannot be downloaded ({type(error).__name__}); connect to the network once, or copy its "
-            f"{' and '.join(_FILES)} to a folder and give that as --detector"
+            f"{model}: cannot be downloaded ({type(error).__name__}); connect to the network once, or {remedy}"
         ) from error

@@ -1,0 +1,1 @@
+"""The classifier of registered bands, such as visible and thermal, fused by boosting."""
