@@ -1,4 +1,4 @@
-"""DINOv2 (Oquab et al., 2023) as an ONNX graph for small crops, built straight from its published weights."""
+"""The backbone: DINOv2 (Oquab et al., 2023) beside half a ResNet-18, in one ONNX graph built from their weights."""
 
 import math
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 from safetensors.numpy import load_file
+from scipy.linalg import block_diag
 
 from passerby.detect.detr_graph import Network
 from passerby.detect.model_store import cache_folder, download
@@ -16,22 +17,26 @@ from passerby.detect.quantise import quantise_products
 from passerby.io.atomic import whole_file
 from passerby.tables import Array
 
-HUB_MODEL = "facebook/dinov2-small"
-SIDE_PX, WIDTH = 98, 3456
+HUB_MODELS = ("facebook/dinov2-small", "timm/resnet18.a1_in1k")
+SIDE_PX, WIDTH = 98, 7680
 """Of a crop, and of its features."""
 _GRAPH_VERSION = 1
 _PATCH_PX, _HEADS, _EPSILON = 14, 6, 1e-6
 _GRID = SIDE_PX // _PATCH_PX
 _TAPPED_LAYERS = (7, 9, 11)
-_MIDDLE_SPREAD = 0.18
+_TAPPED_STAGES = {1: 13, 2: 7}
+"""And the cells along a side of each."""
+_REGIONS = [(0, 0, 0.18, 0.18), (-0.35, 0, 0.12, 0.15), (0.35, 0, 0.12, 0.15), (0, 0.35, 0.2, 0.12)]
+"""The middle, the top, the bottom and both sides: Gaussians in y and |x|, as centres and spreads in crop sides."""
 
 
 def ensure_backbone() -> Path:
     """Build the graph at first use. Once it is there, the network is never touched."""
-    path = cache_folder() / f"{HUB_MODEL.replace('/', '--')}.int8.v{_GRAPH_VERSION}.onnx"
+    path = cache_folder() / f"band-backbone.int8.v{_GRAPH_VERSION}.onnx"
     if not path.is_file():
         remedy = f"copy {path} from a machine that has it, or train with --features gabor"
-        graph = build_backbone(load_file(download(HUB_MODEL, "model.safetensors", remedy)))
+        transformer, resnet = (load_file(download(model, "model.safetensors", remedy)) for model in HUB_MODELS)
+        graph = build_backbone(transformer | resnet)
         with whole_file(path) as draft:
             quantise_products(graph, draft)
     return path
@@ -40,17 +45,23 @@ def ensure_backbone() -> Path:
 def build_backbone(weights: Mapping[str, Array]) -> onnx.ModelProto:
     """Takes `crops` (n, 98, 98, 3) in RGB from 0 to 255.
 
-    Gives, of each of three layers, the class token, the patches' mean, and their mean about the crop's middle.
+    Gives the means over four regions of five layers, and DINOv2's class tokens or the ResNet's overall means.
     """
     net, taps = Network(weights), []
-    x = _tokens(net, net.standard_pixels("crops"))
+    x = _tokens(net, pixels := net.standard_pixels("crops"))
+    token_pooling = block_diag(1.0, _pooling(_GRID)[1:])
     for number, layer in enumerate(net.layers("encoder.layer")):
         x = _layer(net, x, layer)
         if number in _TAPPED_LAYERS:
-            taps.append(net.op("MatMul", _pooling(), net.normalised(x, "layernorm", _EPSILON)))
-    features = net.op("Flatten", net.op("Concat", *taps, axis=1))
+            tokens = net.normalised(x, "layernorm", _EPSILON)
+            taps.append(net.op("Einsum", token_pooling, tokens, equation="rt,ntc->nrc"))
+    stages = net.resnet(pixels, "", max(_TAPPED_STAGES) + 1)
+    for stage, side in _TAPPED_STAGES.items():
+        cells = net.op("Reshape", stages[stage], np.array([0, 0, -1]))
+        taps.append(net.op("Einsum", _pooling(side), cells, equation="rt,nct->nrc"))
+    features = net.op("Flatten", net.op("Concat", *taps, axis=2))
     crops = helper.make_tensor_value_info("crops", TensorProto.FLOAT, ["n", SIDE_PX, SIDE_PX, 3])
-    return net.model("dinov2", [crops], [helper.make_tensor_value_info(features, TensorProto.FLOAT, ["n", WIDTH])])
+    return net.model("backbone", [crops], [helper.make_tensor_value_info(features, TensorProto.FLOAT, ["n", WIDTH])])
 
 
 def _tokens(net: Network, pixels: str) -> str:
@@ -75,9 +86,9 @@ def _layer(net: Network, x: str, name: str) -> str:
     return net.op("Add", x, net.op("Mul", change, net.weights[f"{name}.layer_scale2.lambda1"]))
 
 
-def _pooling() -> Array:
-    """(3, tokens)."""
-    bell = np.exp(-0.5 * (((np.arange(_GRID) + 0.5) / _GRID - 0.5) / _MIDDLE_SPREAD) ** 2)
-    rows = np.zeros((3, 1 + _GRID**2))
-    rows[0, 0], rows[1, 1:], rows[2, 1:] = 1, 1, np.outer(bell, bell).ravel()
+def _pooling(side: int) -> Array:
+    """(5, cells): the weights of the overall mean, and of each region's."""
+    y, x = (np.mgrid[:side, :side].reshape(2, -1) + 0.5) / side - 0.5
+    bells = [np.exp(-0.5 * np.hypot((y - y0) / high, (abs(x) - x0) / wide) ** 2) for y0, x0, high, wide in _REGIONS]
+    rows = np.array([np.ones(side**2), *bells])
     return rows / rows.sum(axis=1, keepdims=True)

@@ -81,7 +81,9 @@ class ConfidenceFusion(BandClassifier):
     def _axes(self, centred: Array) -> Array:
         """The principal axes of the standardised features, scaled so that a band's variance is 1 in all."""
         spread = centred.std(axis=0, dtype=float)
-        gain = np.divide(1 / np.sqrt(len(spread)), spread, out=np.zeros_like(spread), where=spread > 0)
+        # A feature that hardly moves in training would otherwise swamp the rest when it does.
+        least = np.percentile(spread[spread > 0], 10, method="lower") if spread.any() else 1
+        gain = 1 / np.sqrt(len(spread)) / np.maximum(spread, least)
         components = min(self.settings().components, *centred.shape)
         return gain[:, None] * randomized_svd(centred * gain.astype(centred.dtype), components, random_state=0)[2].T
 

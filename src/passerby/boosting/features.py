@@ -18,7 +18,6 @@ from passerby.errors import InputError
 from passerby.tables import Array
 
 _CHECKS = {"allow_nd": True, "ensure_all_finite": "allow-nan"}
-_THUMBNAIL_PX = 8
 # As shares of the contrast of the band's livelier crops.
 _LEAST_STRETCHED, _DARK = 0.1, 0.02
 
@@ -32,7 +31,7 @@ class BandFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     kind: str = "backbone"
-    """'backbone' for DINOv2 and a thumbnail, or 'gabor'."""
+    """'backbone' for pretrained networks, or 'gabor'."""
 
     @property
     def side_px(self) -> int:
@@ -42,10 +41,13 @@ class BandFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return gabor.SIDE_PX if self.kind == "gabor" else backbone_graph.SIDE_PX
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn how much contrast each band has, so that any depth and unit will do."""
+        """Learn each band's range and contrast, so that any depth and unit will do."""
         samples = _as_crops(validate_data(self, X, **_CHECKS))
-        contrasts = [[np.ptp(_extremes(sized(crop, self.side_px))) for crop in crops] for crops in samples]
-        self.contrast_ = np.percentile(np.nan_to_num(contrasts), 90, axis=0)
+        extremes = np.array([[_extremes(sized(crop, self.side_px)) for crop in crops] for crops in samples])
+        self.levels_ = np.zeros((samples.shape[1], 3))  # the least, the most, and the contrast of a lively crop
+        for band, (low, high) in enumerate(extremes.transpose(1, 2, 0)):
+            if not np.isnan(low).all():
+                self.levels_[band] = list(map(np.nanpercentile, (low, high, high - low), (2, 98, 90)))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -57,15 +59,15 @@ class BandFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _backbone_row(self, crops: list[Array]) -> Array:
         session = _session(backbone_graph.ensure_backbone())
         low, high = np.transpose([_extremes(crop) for crop in crops])
-        lit = high - low > _DARK * self.contrast_
-        spans = np.maximum(high - low, _LEAST_STRETCHED * self.contrast_)
-        row = np.full((len(crops), backbone_graph.WIDTH + 3 * _THUMBNAIL_PX**2), np.nan, np.float32)
+        lit = high - low > _DARK * self.levels_[:, 2]
+        row = np.full((len(crops), backbone_graph.WIDTH), np.nan, np.float32)
         # One crop at a time: 8-bit products are scaled by their batch, so company would change a crop's features.
         for band in np.flatnonzero(lit if lit.any() else ~np.isnan(low)):
-            stretched = 255 * np.clip((crops[band] - low[band]) / (spans[band] or 1), 0, 1)
-            seen = session.run(None, {"crops": stretched[None].astype(np.float32)})[0]
-            # The thumbnail keeps the level that stretching took out, which in a thermal band is the temperature.
-            row[band] = np.append(seen, sized(crops[band], _THUMBNAIL_PX))
+            least, most, contrast = self.levels_[band]
+            # Its own range brings out a dim crop. The band's keeps its level, which in a thermal band is temperature.
+            own = _stretched(crops[band], low[band], max(high[band] - low[band], _LEAST_STRETCHED * contrast))
+            shown = (own + _stretched(crops[band], least, most - least)) / 2
+            row[band] = session.run(None, {"crops": shown[None].astype(np.float32)})[0]
         return row
 
     def __sklearn_tags__(self) -> Any:
@@ -83,6 +85,10 @@ def sized(crop: Array, side_px: int) -> Array:
 
 def _gabor_row(crops: list[Array]) -> Array:
     return gabor.describe_gabor(np.array([cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) for crop in crops]))
+
+
+def _stretched(crop: Array, low: float, span: float) -> Array:
+    return 255 * np.clip((crop - low) / (span or 1), 0, 1)
 
 
 def _extremes(crop: Array) -> Array:

@@ -33,7 +33,7 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None:
         header = {"method": self.method, "bands": self.bands, "classes": self.classes, "features": self.features.kind}
         header |= {"settings": asdict(self.classifier.settings()), "width": self.classifier.n_features_in_}
-        arrays = {"contrast": self.features.contrast_, **self.classifier.arrays_}
+        arrays = {"levels": self.features.levels_, **self.classifier.arrays_}
         write_archive(Path(path), _KIND, _FORMAT_VERSION, header, arrays)
 
     @classmethod
@@ -41,7 +41,7 @@ class Model:
         header, arrays = read_archive(Path(path), _KIND, _FORMAT_VERSION)
         try:
             bands, features = header["bands"], BandFeatures(header["features"])
-            features.contrast_, features.n_features_in_ = arrays.pop("contrast"), len(bands)
+            features.levels_, features.n_features_in_ = arrays.pop("levels"), len(bands)
             classifier = new_classifier(header["method"], len(bands), header["settings"])
             classifier.classes_, classifier.arrays_ = np.array(header["classes"]), arrays
             classifier.n_features_in_ = header["width"]

@@ -25,6 +25,6 @@ class TreeSettings(Settable):
 class ConfidenceSettings(Settable):
     rounds: Rounds = 200
     components: Annotated[int, 1, 4096] = 256
-    ridge: Positive = 0.1
+    ridge: Positive = 0.03
     balanced: bool = True
     early_stopping: bool = True

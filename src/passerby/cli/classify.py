@@ -93,7 +93,7 @@ def predict(
     print(f"Classified {len(table)}: {out}" if out else as_csv(table).removesuffix("\n"))
 
 
-@classify.command(epilog="Example: passerby classify label crops.model runs/walk thermal=walk-thermal.mp4")
+@classify.command(epilog="Example: passerby classify label crops.model runs/walk thermal=heat.mkv")
 def label(
     model: ModelFile,
     run: Annotated[Path, Argument(metavar="RUN", help="The folder of a finished run.")],

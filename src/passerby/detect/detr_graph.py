@@ -11,7 +11,7 @@ from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
 from passerby.detect.detr_inputs import IMAGENET_MEAN, IMAGENET_SPREAD
 from passerby.tables import Array
 
-_BACKBONE = "model.backbone.conv_encoder.model"
+_BACKBONE = "model.backbone.conv_encoder.model."
 _WIDTH, _HEADS = 256, 8
 _EPSILON = 1e-5
 
@@ -22,7 +22,7 @@ def build_graph(weights: Mapping[str, Array], labels: list[str]) -> onnx.ModelPr
     Gives each query's `chances` (n, queries, classes + 1) and `boxes` (n, queries, 4): centre and size as fractions.
     """
     net = _Detr(weights)
-    features = net.convolution(net.resnet(net.standard_pixels("images")), "model.input_projection")
+    features = net.convolution(net.resnet(net.standard_pixels("images"), _BACKBONE)[-1], "model.input_projection")
     cells = net.op("Transpose", net.op("Reshape", features, np.array([0, _WIDTH, -1])), perm=[0, 2, 1])
     answers = net.decoder(net.encoder(cells))
     hidden = net.op("Relu", net.linear(answers, "bbox_predictor.layers.0"))
@@ -88,6 +88,23 @@ class Network:
         mean, spread = (255 * np.array(rgb, np.float32)[:, None, None] for rgb in (IMAGENET_MEAN, IMAGENET_SPREAD))
         return self.op("Div", self.op("Sub", pixels, mean), spread)
 
+    def resnet(self, x: str, prefix: str, stage_count: int = 4) -> list[str]:
+        """Each stage's result. Blocks may be bottlenecks, or plain pairs of convolutions."""
+        x = self.op("Relu", self.convolution(x, f"{prefix}conv1", f"{prefix}bn1", 2))
+        x, stages = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4), []
+        for stage in range(1, stage_count + 1):
+            for number, block in enumerate(self.layers(f"{prefix}layer{stage}")):
+                stride = 2 if stage > 1 and number == 0 else 1
+                y, last = x, 3 if f"{block}.conv3.weight" in self.weights else 2
+                for k in range(1, last + 1):
+                    y = self.convolution(y, f"{block}.conv{k}", f"{block}.bn{k}", stride if k == last - 1 else 1)
+                    y = y if k == last else self.op("Relu", y)
+                if f"{block}.downsample.0.weight" in self.weights:
+                    x = self.convolution(x, f"{block}.downsample.0", f"{block}.downsample.1", stride)
+                x = self.op("Relu", self.op("Add", y, x))
+            stages.append(x)
+        return stages
+
     def linear(self, x: str, name: str, gain: float = 1.0) -> str:
         product = self.op("MatMul", x, gain * self.weights[f"{name}.weight"].T)
         return self.op("Add", product, gain * self.weights[f"{name}.bias"])
@@ -111,20 +128,6 @@ class Network:
 
 
 class _Detr(Network):
-    def resnet(self, x: str) -> str:
-        x = self.op("Relu", self.convolution(x, f"{_BACKBONE}.conv1", f"{_BACKBONE}.bn1", 2))
-        x = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
-        for stage in range(1, 5):
-            for number, block in enumerate(self.layers(f"{_BACKBONE}.layer{stage}")):
-                stride = 2 if stage > 1 and number == 0 else 1
-                y = self.op("Relu", self.convolution(x, f"{block}.conv1", f"{block}.bn1"))
-                y = self.op("Relu", self.convolution(y, f"{block}.conv2", f"{block}.bn2", stride))
-                y = self.convolution(y, f"{block}.conv3", f"{block}.bn3")
-                if number == 0:
-                    x = self.convolution(x, f"{block}.downsample.0", f"{block}.downsample.1", stride)
-                x = self.op("Relu", self.op("Add", y, x))
-        return x
-
     def _attend(self, x: str, name: str, query: str, key: str, value: str) -> str:
         mixed = self.attention((query, key, value), [f"{name}.{role}_proj" for role in "qkv"], _HEADS)
         return self.normalised(self.op("Add", x, self.linear(mixed, f"{name}.out_proj")), f"{name}_layer_norm")
