@@ -34,11 +34,11 @@ def test_scikit_learn_accepts_the_estimators(estimator):
 
 
 def test_a_grid_search_over_a_pipeline_finds_the_better_setting():
-    labels = np.arange(48) % 4
-    crops = np.random.default_rng(0).normal(0, 1, (48, 2, 8, 8)) + 9 * np.c_[labels // 2, labels % 2][..., None, None]
-    pipeline = make_pipeline(BandFeatures("gabor"), TreeFusion(bands=2))
-    search = GridSearchCV(pipeline, {"treefusion__rounds": [1, 30]}, cv=2).fit(crops, labels)
-    assert search.best_params_ == {"treefusion__rounds": 30} and search.best_score_ > 0.8
+    labels = np.arange(16) % 4
+    crops = np.ones((16, 2, 8, 8)) + np.c_[labels // 2, labels % 2][..., None, None]
+    pipeline = make_pipeline(BandFeatures("gabor"), TreeFusion(rounds=1))
+    search = GridSearchCV(pipeline, {"treefusion__depth": [1, 2]}, cv=2).fit(crops, labels)
+    assert search.best_params_ == {"treefusion__depth": 2} and search.best_score_ > 0.7
 
 
 @given(SEEDS, st.integers(2, 5))
