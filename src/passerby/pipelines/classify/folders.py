@@ -16,7 +16,7 @@ from passerby.io.label_files import TABLE_SUFFIXES, check_free, label_table, wri
 from passerby.pipelines.classify.crops import Place, Progress, described, opened, read_crop, read_crops
 from passerby.tables import Array
 
-_SAMPLES_FOR_CONTRAST = 200
+_CROPS_FOR_LEVELS = 3000
 
 
 def train(
@@ -38,7 +38,7 @@ def train(
     classifier = new_classifier(method, len(roots), settings or {})
     transformer = BandFeatures(features or ("backbone" if method == "auto" else "gabor"))
     depths = {band: read_crop(file).dtype.name for band, file in samples[0].files.items()}
-    some = samples[:: -(-len(samples) // _SAMPLES_FOR_CONTRAST)]
+    some = samples[:: -(-len(samples) * len(roots) // _CROPS_FOR_LEVELS)]
     transformer.fit(read_crops(some, depths, transformer.side_px))
     rows = np.vstack(list(described(samples, depths, transformer, progress)))
     for root, band in zip(roots.values(), np.split(rows, len(roots), axis=1), strict=True):
