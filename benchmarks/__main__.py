@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import accuracy, detector, following, scale, scenes, speed, views_following
+from benchmarks import accuracy, bands, detector, following, scale, scenes, speed, views_following
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -30,10 +30,11 @@ TABLES = {
     "strangers": scenes.strangers,
     "cameras": scenes.many_cameras,
     "follow-views": views_following.occluded,
+    **bands.TABLES,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the folder with street, mot17-val, dance, views and single")
+parser.add_argument("data", type=Path, help="the folder with street, mot17-val, dance, views, single and bands")
 parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; by default all")
 parser.add_argument("--work", type=Path, default=Path("runs/benchmarks"), help="where runs are kept")
 parser.add_argument("--tools", type=Path, help="the folder with referee.py, run_peers.py and single_peers.py")

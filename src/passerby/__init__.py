@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from passerby.errors import InputError
+    from passerby.pipelines import classify
     from passerby.pipelines.calibrate import calibrate
     from passerby.pipelines.demo import demo
     from passerby.pipelines.evaluation import eval
@@ -22,6 +23,7 @@ __all__ = [
     "Tracker",
     "Tracks",
     "calibrate",
+    "classify",
     "demo",
     "eval",
     "follow",
@@ -48,6 +50,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "simulate":
         return import_module("passerby.simulate")
+    if name == "classify":
+        return import_module("passerby.pipelines.classify")
     if name not in _HOMES:
         raise AttributeError(f"module 'passerby' has no attribute '{name}'")
     return getattr(import_module(f"passerby.{_HOMES[name]}"), name)

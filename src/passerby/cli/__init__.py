@@ -5,6 +5,7 @@ import warnings
 
 import typer
 
+from passerby.cli.classify import classify
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
 from passerby.cli.follow import follow
@@ -25,6 +26,7 @@ app.command()(track)
 app.command()(scene)
 app.command()(calibrate)
 app.command()(follow)
+app.add_typer(classify, name="classify")
 app.command("eval")(evaluate)
 
 
