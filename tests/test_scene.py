@@ -193,7 +193,8 @@ def test_the_video_shows_views_with_and_without_pictures_and_a_map(command, site
     )
     frames = [frame.to_ndarray(format="gray") for frame in av.open("runs/view01-scene/tracks.mp4").decode(video=0)]
     assert (
-        frames[0].shape == (960, 1280) and frames[len(frames) // 2][100:400, :640].mean() > 120 > frames[-1][480:, 640:].mean() > 20
+        frames[0].shape == (960, 1280)
+        and frames[len(frames) // 2][100:400, :640].mean() > 120 > frames[-1][480:, 640:].mean() > 20
     )
 
 

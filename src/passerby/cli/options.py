@@ -17,6 +17,7 @@ Fps = Annotated[float | None, Option(metavar="N", help="The frame rate, in place
 Detections = Annotated[
     str | None, Option(metavar="FILE|NAME", help="Boxes to use in place of the detector; NAME is det/NAME.txt.")
 ]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")]
 Rig = Annotated[Path | None, Option(metavar="FILE", help="The cameras, from calibrate or as OpenCV gives them.")]
 
 
@@ -47,16 +48,10 @@ class OutputOptions(Group):
 class SpanOptions(Group):
     start: Annotated[float, Option(metavar="SECONDS", help="Where to begin.")] = 0.0
     end: Annotated[float | None, Option(metavar="SECONDS", help="Where to stop.")] = None
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
-    ] = None
+    settings: Changes = None
 
     def named(self) -> dict[str, Any]:
-        for typed in self.settings or ():
-            if "=" not in typed:
-                raise InputError(f"--set {typed}: has no value; write it as KEY=VALUE")
-        changes = (typed.split("=", 1) for typed in self.settings or ())
-        return super().named() | {"settings": {key.strip(): value for key, value in changes}}
+        return super().named() | {"settings": named_settings(self.settings)}
 
 
 @dataclass(frozen=True)
@@ -108,6 +103,13 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     ungrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     ungrouped.__annotations__ = {p.name: p.annotation for p in flat}
     return ungrouped
+
+
+def named_settings(changes: list[str] | None) -> dict[str, str]:
+    for typed in changes or ():
+        if "=" not in typed:
+            raise InputError(f"--set {typed}: has no value; write it as KEY=VALUE")
+    return {key.strip(): value for key, value in (typed.split("=", 1) for typed in changes or ())}
 
 
 def run_folder(sources: Sequence[Path], out: Path | None) -> Path:

@@ -1,7 +1,7 @@
 """Files that appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,3 +34,13 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def check_free(path: Path, overwrite: bool, suffixes: Sequence[str] = ()) -> None:
+    """Refuse a result's place before the work is done."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give the name of a file")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name does not say which format to write; end it in {' or '.join(suffixes)}")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: already exists; give --overwrite to replace it, or another -o")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from passerby.errors import InputError
 from passerby.io.images import list_images
+from passerby.limits import MAX_BANDS, MAX_CLASSES, MAX_TRAINING_CROPS
 
-MAX_BANDS, MAX_CLASSES, MAX_TRAINING_CROPS = 16, 256, 100_000
 _LAYOUT = "lay it out as <band>/<class>/<name>.png, such as visible/person/1.png and thermal/person/1.png"
 
 

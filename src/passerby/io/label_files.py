@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from passerby.errors import InputError
 from passerby.io.atomic import whole_file
-from passerby.io.track_files import _FORMULA
+from passerby.io.track_files import as_spreadsheet_text
 from passerby.tables import Array
 
 TABLE_SUFFIXES = (".csv", ".parquet")
@@ -22,19 +21,12 @@ def label_table(about: Mapping[str, Any], classes: Sequence[str], chances: Array
 
 
 def as_csv(table: pl.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    safe = pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1")
-    return table.with_columns(safe, pl.col("probability", "^p_(?s).*$").round(4)).write_csv()
-
-
-def check_free(path: Path, overwrite: bool, suffixes: Sequence[str] = ()) -> None:
-    """Refuse a result's place before the work is done."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; give the name of a file")
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name does not say which format to write; end it in {' or '.join(suffixes)}")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: already exists; give --overwrite to replace it, or another -o")
+    return (
+        as_spreadsheet_text(table.lazy())
+        .with_columns(pl.col("probability", "^p_(?s).*$").round(4))
+        .collect()
+        .write_csv()
+    )
 
 
 def write_labels(table: pl.DataFrame, path: Path) -> None:

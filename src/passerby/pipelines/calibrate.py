@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
-from passerby.io.atomic import whole_file
+from passerby.io.atomic import check_free, whole_file
 from passerby.multiview.calibration.marks import Marks, rig_from_marks
 from passerby.multiview.rig import Rig
 from passerby.multiview.rig_file import write_rig
@@ -33,11 +33,10 @@ def calibrate(
     if points is not None and cameras is not None:
         raise InputError("--points and --cameras both give the geometry; leave out one")
     files = [] if out is None else [Path(out), Path(out).with_suffix(".png")]
-    if files and files[0].suffix.lower() != ".json":
-        raise InputError(f"{out}: is to be the rig file; end its name in .json")
-    for file in filter(Path.exists, files):
-        if not overwrite or (cameras is not None and Path(cameras).exists() and file.samefile(cameras)):
-            raise InputError(f"{file}: already exists; give another -o, or --overwrite if it is no input")
+    for file, suffix in zip(files, (".json", ".png"), strict=False):
+        if cameras is not None and file.resolve() == Path(cameras).resolve():
+            raise InputError(f"{file}: is an input, and the rig would replace it; give another -o")
+        check_free(file, overwrite, [suffix])
     viewing = Viewing.of(sources, options, progress)
     height_m, marks = (
         viewing.settings.height_m,

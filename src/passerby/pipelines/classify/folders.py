@@ -12,7 +12,8 @@ from passerby.boosting.features import BandFeatures
 from passerby.boosting.model import Method, Model, new_classifier
 from passerby.errors import InputError
 from passerby.io import band_folders
-from passerby.io.label_files import TABLE_SUFFIXES, check_free, label_table, write_labels
+from passerby.io.atomic import check_free
+from passerby.io.label_files import TABLE_SUFFIXES, label_table, write_labels
 from passerby.pipelines.classify.crops import Place, Progress, described, opened, read_crop, read_crops
 from passerby.tables import Array
 

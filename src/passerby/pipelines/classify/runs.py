@@ -10,7 +10,8 @@ import polars as pl
 from passerby.boosting.model import Model
 from passerby.boosting.smoothing import along_tracks, rows_to_look_at
 from passerby.errors import InputError
-from passerby.io.label_files import TABLE_SUFFIXES, check_free, label_table, write_labels
+from passerby.io.atomic import check_free
+from passerby.io.label_files import TABLE_SUFFIXES, label_table, write_labels
 from passerby.io.sources import Source, open_footage
 from passerby.pipelines.classify.crops import Place, Progress, opened
 from passerby.pipelines.classify.looks import crop_boxes, look
