@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import accuracy, bands, detector, following, scale, scenes, speed, views_following
+from benchmarks import accuracy, answers, bands, detector, following, scale, scenes, speed, views_following
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -30,6 +30,10 @@ TABLES = {
     "strangers": scenes.strangers,
     "cameras": scenes.many_cameras,
     "follow-views": views_following.occluded,
+    "counts": answers.counts,
+    "doubts": answers.doubts,
+    "report": answers.report_cost,
+    "count-speed": answers.count_speed,
     **bands.TABLES,
 }
 

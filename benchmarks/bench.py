@@ -24,7 +24,7 @@ class Bench:
     def track(self, name, detections="det", **options):
         """Track a set, with re-entry only on dance. Gives the scores, and each sequence's run.json."""
         out, records = self.work / f"{name}-{detections}-{options.get('method', 'auto')}", []
-        options = {"reentry": name == "dance", "format": "mot", "overwrite": True} | options
+        options = {"reentry": name == "dance", "format": "mot", "overwrite": True, "report": False} | options
         for sequence in self.sequences(name):
             passerby.track(sequence, out / sequence.name, detections=detections, **options)
             (out / sequence.name / f"{sequence.name}.txt").replace(out / f"{sequence.name}.txt")

@@ -7,10 +7,13 @@ if TYPE_CHECKING:
     from passerby.errors import InputError
     from passerby.pipelines import classify
     from passerby.pipelines.calibrate import calibrate
+    from passerby.pipelines.correct import correct
+    from passerby.pipelines.count import count
     from passerby.pipelines.demo import demo
     from passerby.pipelines.evaluation import eval
     from passerby.pipelines.follow import follow
     from passerby.pipelines.follower import Follower
+    from passerby.pipelines.report import report
     from passerby.pipelines.scene import scene
     from passerby.pipelines.track import track
     from passerby.pipelines.tracker import Tracker
@@ -24,9 +27,12 @@ __all__ = [
     "Tracks",
     "calibrate",
     "classify",
+    "correct",
+    "count",
     "demo",
     "eval",
     "follow",
+    "report",
     "scene",
     "track",
 ]
@@ -39,9 +45,12 @@ _HOMES = {
     "Tracker": "pipelines.tracker",
     "Tracks": "tracks",
     "calibrate": "pipelines.calibrate",
+    "correct": "pipelines.correct",
+    "count": "pipelines.count",
     "demo": "pipelines.demo",
     "eval": "pipelines.evaluation",
     "follow": "pipelines.follow",
+    "report": "pipelines.report",
     "scene": "pipelines.scene",
     "track": "pipelines.track",
 }

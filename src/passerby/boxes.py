@@ -22,6 +22,11 @@ def centres(corners: Floats) -> Floats:
     return (corners[:, :2] + corners[:, 2:]) / 2
 
 
+def feet(corners: Floats) -> Floats:
+    """The middle of each box's bottom."""
+    return np.column_stack([(corners[:, 0] + corners[:, 2]) / 2, corners[:, 3]])
+
+
 def widths(corners: Floats) -> Floats:
     return corners[:, 2] - corners[:, 0]
 

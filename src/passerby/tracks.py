@@ -1,9 +1,10 @@
 """The result of tracking, and its files."""
 
 from dataclasses import dataclass, fields
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -88,7 +89,7 @@ class Tracks(Table):
         return cls(frame, time_s, ids, corners, score, *rest)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write .csv, .parquet or .txt (MOT text, with frames and pixels from 1), as the name ends."""
+        """Write .csv, .parquet, .jsonl, .xml (CVAT) or .txt (MOT text, which counts from 1), as the name ends."""
         write_tracks(self.to_polars().lazy(), Path(path))
 
     def to_polars(self) -> pl.DataFrame:
@@ -102,6 +103,14 @@ class Tracks(Table):
         return pl.DataFrame(
             [pl.Series(n, c.tolist(), pl.String) if c.dtype.kind == "U" else pl.Series(n, c) for n, c in columns]
         )
+
+    def to_pandas(self) -> Any:
+        """The same as a pandas DataFrame. Needs pandas."""
+        table = self.to_polars()
+        return import_module("pandas").DataFrame({column.name: column.to_numpy() for column in table})
+
+    def _repr_html_(self) -> str:
+        return f"<p>Tracks of {len(np.unique(self.id))} identities</p>{self.to_polars()._repr_html_()}"
 
     def __repr__(self) -> str:
         return f"Tracks of {len(np.unique(self.id))} identities, {self.to_polars()}"

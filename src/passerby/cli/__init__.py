@@ -5,6 +5,7 @@ import warnings
 
 import typer
 
+from passerby.cli.answers import correct, count, report
 from passerby.cli.classify import classify
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
@@ -26,6 +27,9 @@ app.command()(track)
 app.command()(scene)
 app.command()(calibrate)
 app.command()(follow)
+app.command()(count)
+app.command()(report)
+app.command()(correct)
 app.add_typer(classify, name="classify")
 app.command("eval")(evaluate)
 

@@ -18,6 +18,9 @@ Detections = Annotated[
     str | None, Option(metavar="FILE|NAME", help="Boxes to use in place of the detector; NAME is det/NAME.txt.")
 ]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")]
+StartTime = Annotated[
+    str | None, Option(metavar="CLOCK", help="The clock time of the first frame, as 2026-05-04T09:30.")
+]
 Rig = Annotated[Path | None, Option(metavar="FILE", help="The cameras, from calibrate or as OpenCV gives them.")]
 
 
@@ -32,8 +35,13 @@ class Group:
 
 @dataclass(frozen=True)
 class OutputOptions(Group):
-    format: Annotated[list[str] | None, Option(metavar="csv|mot|parquet", help="A table besides tracks.csv.")] = None
+    format: Annotated[
+        list[str] | None, Option(metavar="csv|mot|parquet|cvat|jsonl", help="A table besides tracks.csv.")
+    ] = None
     video: Annotated[bool, Option("--video", help="Also write tracks.mp4, with ids and trails.")] = False
+    blur: Annotated[bool, Option("--blur", help="Hide people in the video and in the report.")] = False
+    no_report: Annotated[bool, Option("--no-report", help="Do not write report.html.")] = False
+    start_time: StartTime = None
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a finished run, reusing what is still valid.")] = (
         False
     )
@@ -82,6 +90,7 @@ class LinkingOptions(Group):
     solver: Annotated[
         Literal["assignment", "flow", "sdp", "exact"], Option(case_sensitive=False, help="The solver of bqpt.")
     ] = "sdp"
+    corrections: Annotated[Path | None, Option(metavar="FILE", help="From the report, or from correct.")] = None
     no_reentry: Annotated[bool, Option("--no-reentry", help="Give a new id to whoever left and came back.")] = False
 
 
@@ -121,4 +130,5 @@ def run_folder(sources: Sequence[Path], out: Path | None) -> Path:
 def summary(out: Path) -> str:
     record = json.loads((out / "run.json").read_bytes())
     people = f"{record['identities']} {'identity' if record['identities'] == 1 else 'identities'}"
-    return f"{people} in {record['frames']} frames ({record['seconds']['total']:.1f} s): {out / 'tracks.csv'}"
+    files = " and ".join(str(out / name) for name in ("tracks.csv", "report.html") if name in record["files"]) or out
+    return f"{people} in {record['frames']} frames ({record['seconds']['total']:.1f} s): {files}"

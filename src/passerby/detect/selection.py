@@ -1,6 +1,5 @@
 """The boxes that the user wants: of some classes, and outside the ignored regions."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 
 from passerby import boxes
 from passerby.errors import InputError
-from passerby.limits import MAX_COORDINATE_PX
+from passerby.polygons import as_polygon, inside
 from passerby.tables import Array, Detections
 
 Region = str | Sequence[float] | Sequence[Sequence[float]]
@@ -34,7 +33,7 @@ class Selection:
             return detections
         wanted = self.of_wanted_class(detections.label)
         for polygon in self.ignored:
-            wanted &= ~_inside(boxes.centres(detections.corners), polygon)
+            wanted &= ~inside(boxes.centres(detections.corners), polygon)
         return detections[wanted]
 
     def of_wanted_class(self, labels: Array) -> Array:
@@ -47,24 +46,8 @@ def plain_class(name: str) -> str:
 
 
 def _polygon(region: Region) -> Array:
-    try:
-        values = np.array(re.findall(r"[^\s,;()\[\]]+", region) if isinstance(region, str) else region, float).ravel()
-    except (TypeError, ValueError):
-        values = np.empty(0)
-    if (np.abs(values) <= MAX_COORDINATE_PX).all():
-        if len(values) == 4 and (values[2:] > 0).all():
-            return values[:2] + values[2:] * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-        if len(values) >= 6 and len(values) % 2 == 0:
-            return values.reshape(-1, 2)
-    raise InputError(
-        f"--ignore {region}: is not a region; give X,Y,WIDTH,HEIGHT in pixels, or X,Y of 3 corners or more"
-    )
-
-
-def _inside(points: Array, polygon: Array) -> Array:
-    """Whether a ray to the right of each point crosses an odd number of sides."""
-    (x, y), odd = points.T, np.zeros(len(points), bool)
-    for (x0, y0), (x1, y1) in zip(polygon, np.roll(polygon, 1, axis=0), strict=True):
-        if y0 != y1:
-            odd ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-    return odd
+    if (polygon := as_polygon(region)) is None:
+        raise InputError(
+            f"--ignore {region}: is not a region; give X,Y,WIDTH,HEIGHT in pixels, or X,Y of 3 corners or more"
+        )
+    return polygon

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from pathlib import Path
 
 import cv2
@@ -44,9 +44,11 @@ class ImageFolder:
         check_size(files[0], width, height)
         self.size = width, height
 
-    def pictures(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Picture]:
+    def pictures(
+        self, start_s: float = 0.0, end_s: float = math.inf, only: Collection[int] | None = None
+    ) -> Generator[Picture]:
         for index, path in enumerate(self.files):
-            if start_s <= (time_s := round(index / self.fps, 9)) < end_s:
+            if start_s <= (time_s := round(index / self.fps, 9)) < end_s and (only is None or index in only):
                 image = read_image(path)
                 if image.shape[1::-1] != self.size:
                     raise InputError(

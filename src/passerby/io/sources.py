@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from passerby.tables import Array, Detections
 
 if TYPE_CHECKING:
     from passerby.io.images import ImageFolder
+    from passerby.io.parts import Recording
     from passerby.io.video import VideoFile
 
 ASSUMED_FPS = 30.0
@@ -26,7 +28,7 @@ TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".pq")
 @dataclass(frozen=True)
 class Source:
     path: Path
-    footage: "VideoFile | ImageFolder | None" = None
+    footage: "VideoFile | ImageFolder | Recording | None" = None
     fps: float = ASSUMED_FPS
     size: tuple[int, int] | None = None
     frame_count: int | None = None
@@ -35,6 +37,18 @@ class Source:
     clock: tuple[Array, Array] | None = None
     """Frames and their times, where a file of detections is all there is to go by."""
     notes: list[str] = field(default_factory=list)
+    start_time: datetime | None = None
+    """The clock's reading at time 0, where the file gives it."""
+    later_parts: tuple[Path, ...] = ()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path, *self.later_parts]
+
+    @property
+    def stamp(self) -> list[int]:
+        """Changes when the pictures' files do, but not when they are copied."""
+        return [len(files := self.footage.files if self.footage else []), sum(file.stat().st_size for file in files)]
 
     @property
     def name(self) -> str:
@@ -90,9 +104,12 @@ def sequence_number(folder: Path, info: dict[str, str], key: str, least: float, 
     return value
 
 
-def open_source(path: Path, detections: str | os.PathLike[str] | None = None, fps: float | None = None) -> Source:
-    """Check a source and its detections once, at the door."""
-    source = _open(path, fps)
+def open_source(
+    path: Path | Sequence[Path], detections: str | os.PathLike[str] | None = None, fps: float | None = None
+) -> Source:
+    """Check a source and its detections once, at the door. Several paths are consecutive parts of a recording."""
+    source = _open_parts(path, fps)
+    path = source.path
     if source.footage is None and not path.is_dir():
         if detections is not None:
             raise InputError(f"{path}: is already a file of detections; leave out --detections, or give a video")
@@ -105,17 +122,39 @@ def open_source(path: Path, detections: str | os.PathLike[str] | None = None, fp
     return _with_rate(source)
 
 
-def open_footage(path: Path, fps: float | None = None) -> Source:
+def open_footage(path: Path | Sequence[Path], fps: float | None = None) -> Source:
     """A source that must have pictures."""
-    if (source := _open(path, fps)).footage is None:
-        raise InputError(f"{path}: has no pictures; give a video or a folder of images")
+    if (source := _open_parts(path, fps)).footage is None:
+        raise InputError(f"{source.path}: has no pictures; give a video or a folder of images")
     return _with_rate(source)
+
+
+def check_fps(fps: float | None) -> None:
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(f"--fps {fps:g}: give a rate from {MIN_FPS} to {MAX_FPS:,} frames a second")
+
+
+def _open_parts(paths: Path | Sequence[Path], fps: float | None) -> Source:
+    check_fps(fps)
+    first, *later = sources = [_open(path, fps) for path in ([paths] if isinstance(paths, Path) else paths)]
+    if not later:
+        return first
+    from passerby.io.parts import Recording
+    from passerby.io.video import VideoFile
+
+    videos = [source.footage for source in sources if isinstance(source.footage, VideoFile)]
+    if len({video.path.resolve() for video in videos}) < len(sources):
+        raise InputError("several sources are the parts of one recording; give video files, each once")
+    for video in videos:
+        video.notes = first.notes
+    whole = Recording(videos)
+    return replace(
+        first, footage=whole, frame_count=whole.frame_count, later_parts=tuple(source.path for source in later)
+    )
 
 
 def _open(path: Path, fps: float | None) -> Source:
     """The source's rate is 0 where it is not known."""
-    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
-        raise InputError(f"--fps {fps:g}: give a rate from {MIN_FPS} to {MAX_FPS:,} frames a second")
     try:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder; check the name")
@@ -141,7 +180,7 @@ def _open_video(path: Path, file: Path, fps: float | None) -> Source:
 
     notes: list[str] = []
     video = VideoFile(file, notes, fps)
-    return Source(path, video, video.fps, video.size, video.frame_count, notes=notes)
+    return Source(path, video, video.fps, video.size, video.frame_count, notes=notes, start_time=video.start_time)
 
 
 def _open_folder(path: Path, fps: float | None) -> Source:

@@ -3,8 +3,9 @@
 import bisect
 import itertools
 import math
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 
 import av
@@ -23,13 +24,14 @@ class VideoFile:
     """`fps`, if given, replaces the file's own timing."""
 
     def __init__(self, path: Path, notes: list[str], fps: float | None = None) -> None:
-        self.path, self.files, self._notes = path, [path], notes
+        self.path, self.files, self.notes = path, [path], notes
         with self._open() as container:
             stream = self._stream(container)
             check_size(path, stream.codec_context.width, stream.codec_context.height)
             own_fps = float(stream.average_rate or stream.guessed_rate or 30)
             self._retimed = fps is not None and not math.isclose(fps, own_fps, rel_tol=1e-4)
             self.fps = fps or own_fps
+            self.start_time = _creation_time(container)
             self._duration_s = _declared_duration(container, stream)
             self.frame_count = stream.frames or round(self._duration_s * own_fps) or None
         with closing(self._decode(0.0)) as frames:
@@ -40,19 +42,34 @@ class VideoFile:
         self._turns = round(first[2].rotation / 90) % 4
         self.size = self._stored_size[::-1] if self._turns % 2 else self._stored_size
 
-    def pictures(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Picture]:
-        """The frames from `start_s` up to, but not including, `end_s`."""
-        converter = av.video.reformatter.VideoReformatter()
+    def pictures(
+        self, start_s: float = 0.0, end_s: float = math.inf, only: Collection[int] | None = None
+    ) -> Generator[Picture]:
+        """The frames from `start_s` up to, but not including, `end_s`; or `only` some of those."""
+        converter, last = av.video.reformatter.VideoReformatter(), max(only) if only else math.inf
         with closing(self._decode(0.0 if self._retimed else start_s)) as frames:
             for index, time_s, frame in frames:
                 time_s = index / self.fps if self._retimed else time_s
                 if time_s >= end_s:
                     return
-                if time_s >= start_s:
+                if time_s >= start_s and (only is None or index in only):
                     deep_grey = len(frame.format.components) == 1 and frame.format.components[0].bits > 8
                     pixels = "gray16le" if deep_grey else "rgb24"
                     image: Array = converter.reformat(frame, *self._stored_size, pixels).to_ndarray()
                     yield Picture(index, time_s, np.rot90(image, self._turns))
+                if index >= last:
+                    return
+
+    def extent(self) -> tuple[int, float]:
+        """The number of frames and their length in seconds, counted without decoding."""
+        with self._open() as container:
+            stream = self._stream(container)
+            packets = [(p.pts, p.duration or 0) for p in container.demux(stream) if p.size and not p.is_discard]
+            tick_s = float(stream.time_base or 0)
+        if self._retimed or not packets or any(stamp is None for stamp, _ in packets):
+            return len(packets), len(packets) / self.fps
+        stamps = [stamp or 0 for stamp, _ in packets]
+        return len(packets), round((max(stamps) - min(stamps)) * tick_s + (max(packets)[1] * tick_s or 1 / self.fps), 9)
 
     def _open(self) -> av.container.InputContainer:
         try:
@@ -103,8 +120,8 @@ class VideoFile:
                 try:
                     yield from packet.decode()
                 except av.InvalidDataError:
-                    if (note := f"{self.path}: some frames are damaged, and were skipped") not in self._notes:
-                        self._notes.append(note)
+                    if (note := f"{self.path}: some frames are damaged, and were skipped") not in self.notes:
+                        self.notes.append(note)
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: cannot be decoded ({error.strerror}); copy or export it again") from error
 
@@ -112,6 +129,15 @@ class VideoFile:
 def _moving_streams(container: av.container.InputContainer) -> list[av.VideoStream]:
     cover = av.stream.Disposition.attached_pic
     return [stream for stream in container.streams.video if stream.codec_context and not stream.disposition & cover]
+
+
+def _creation_time(container: av.container.InputContainer) -> datetime | None:
+    """Apple's tag has the local time zone. A date before 1990 comes from a camera whose clock was never set."""
+    for key in ("com.apple.quicktime.creationdate", "creation_time"):
+        with suppress(ValueError):
+            if (moment := datetime.fromisoformat(container.metadata.get(key, ""))).year >= 1990:
+                return moment
+    return None
 
 
 def _declared_duration(container: av.container.InputContainer, stream: av.VideoStream) -> float:

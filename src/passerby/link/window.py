@@ -56,8 +56,8 @@ class Window:
     _arrivals: list[tuple[Frames, Detections]] = field(default_factory=list)
     pending_boxes: int = 0
     oldest_pending_s: float | None = None
-    witness: Callable[[Linking, Array, Array], None] | None = None
-    """Is shown each decision: the linking, its rows' ids, and which of the rows it makes final."""
+    witnesses: list[Callable[[Linking, Array, Array, People], None]] = field(default_factory=list)
+    """Are shown each decision: the linking, its rows' ids, which rows it makes final, and who was known before."""
 
     def push(self, frames: Frames, detections: Detections) -> Tracks:
         """Take the next frames with their boxes, and give the rows that have become final."""
@@ -132,8 +132,8 @@ class Window:
             self.settings,
         )
         decided = linking.batch.tick < end
-        if self.witness:
-            self.witness(linking, ids, decided & (linking.batch.tick >= self.final_frames))
+        for witness in self.witnesses:
+            witness(linking, ids, decided & (linking.batch.tick >= self.final_frames), self.gallery)
         self.owner[rows[decided]] = ids[decided]
         if self._remembers(linking):
             newly = decided & (linking.batch.owner == 0)

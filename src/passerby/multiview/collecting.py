@@ -16,11 +16,11 @@ _LEAST_IOU_WITH_DRAWN = 0.7
 
 @dataclass
 class Collector:
-    """Is the witness of a view's window."""
+    """Is a witness of a view's window."""
 
     _detected: list[Sightings] = field(default_factory=list)
 
-    def __call__(self, linking: Linking, ids: Array, final: Array) -> None:
+    def __call__(self, linking: Linking, ids: Array, final: Array, gallery: object) -> None:
         batch, clear = linking.batch, np.zeros(len(ids))
         if len(batch.with_looks):
             clear[batch.with_looks] = clarity(batch)
@@ -29,7 +29,7 @@ class Collector:
         columns = found.frame, batch.time_s[rows], found.corners, found.corners, found.score, found.label, origin
         self._detected.append(Sightings(*columns, batch.reward[rows], ids[rows], found.look, clear[rows]))
 
-    def view(self, name: str, size: tuple[float, float], frames: Frames, tracks: Tracks) -> View:
+    def view(self, name: str, size: tuple[float, float], frames: Frames, tracks: Tracks, moves: bool) -> View:
         """`tracks` are the window's rows. Those that only fill a gap where a detector looked are no evidence."""
         searched = frames.searched[np.searchsorted(frames.frame, tracks.frame)]
         rows = tracks[(tracks.origin != DETECTED) & ~(searched & (tracks.origin == FILLED))]
@@ -42,4 +42,4 @@ class Collector:
         smooth = tracks.corners[np.searchsorted(tracks.frame * spare + tracks.id, (seen.frame * spare + track)[owned])]
         close = boxes.iou(smooth, drawn[owned]) > _LEAST_IOU_WITH_DRAWN
         drawn[owned[close]], track[track == 0] = smooth[close], spare + np.arange(len(track) - len(owned))
-        return View(name, size, frames, replace(seen, drawn=drawn, track=track))
+        return View(name, size, frames, replace(seen, drawn=drawn, track=track), moves)

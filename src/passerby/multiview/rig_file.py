@@ -34,6 +34,10 @@ def opencv_entry(camera: Array, metres: float = 1.0) -> dict[str, Any]:
 
 
 def write_rig(rig: Rig, path: Path) -> None:
+    write_json(path, rig_to_json(rig))
+
+
+def rig_to_json(rig: Rig) -> dict[str, Any]:
     views = {
         mount.name: opencv_entry(mount.camera, rig.metres)
         | {"vertical_vanishing_point": _unit(projection(mount.camera)[:, 2])}
@@ -48,7 +52,7 @@ def write_rig(rig: Rig, path: Path) -> None:
             matrices = {"homography": _unit(two.homography), "fundamental": _unit(two.fundamental)}
             pairs.append({"from": one.name, "to": other.name} | matrices)
     about = {"kind": "rig", "format_version": _FORMAT_VERSION, "origin": rig.origin, "height_m": rig.height_m}
-    write_json(path, about | {"trust": rig.trust(), "views": views, "pairs": pairs})
+    return about | {"trust": rig.trust(), "views": views, "pairs": pairs}
 
 
 def _unit(matrix: Array) -> Any:

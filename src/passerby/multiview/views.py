@@ -10,7 +10,6 @@ from passerby import boxes
 from passerby.tables import Array, Frames, Table, runs
 
 _SPEED_SPAN_S = 0.3
-_MOVED_SHARE, _MOVED_WITHIN_S = 0.04, 5.0
 _CUT_SPREAD_HEIGHTS = np.array([0.06, 0.3, 0.3])
 
 
@@ -39,6 +38,7 @@ class View:
     size: tuple[float, float]
     frames: Frames
     boxes: Sightings
+    camera_moves: bool = False
 
     @cached_property
     def frame_s(self) -> float:
@@ -72,12 +72,6 @@ class View:
         speed, span_s = np.empty((len(order), 3)), self.boxes.time_s[late] - self.boxes.time_s[early]
         speed[order] = np.column_stack([(left + right) / 2, bottom, top]) / np.maximum(span_s, 1e-9)[:, None]
         return speed
-
-    @cached_property
-    def camera_moves(self) -> bool:
-        place, time_s = np.cumsum(np.nan_to_num(self.frames.shift), axis=0), self.frames.time_s
-        moved = np.abs(place - place[np.searchsorted(time_s, time_s - _MOVED_WITHIN_S)])
-        return bool(moved.max(initial=0) > _MOVED_SHARE * max(self.size))
 
     def at(self, times_s: Array) -> tuple[Array, Array]:
         """The boxes of the frame nearest to each time, if one is near: their rows, and which time each is for."""

@@ -1,9 +1,9 @@
 """What `track`, `scene` and `follow` share: rows come out of some work, and go into a run folder if one is named."""
 
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,90 +13,68 @@ import numpy as np
 import polars as pl
 
 from passerby.errors import InputError
+from passerby.io.clock import as_clock
 from passerby.io.track_files import SUFFIXES, write_tracks
 from passerby.pipelines.job import Job
 from passerby.pipelines.results import Results
-from passerby.pipelines.run_folder import TABLE, RunFolder, open_run_folder
+from passerby.pipelines.run_folder import REPORT, TABLE, VEIL, VIDEO, RunFolder, open_run_folder
+from passerby.pipelines.work import Work, Writer
 from passerby.tracks import Tracks
 
-Format = Literal["csv", "mot", "parquet"]
-Writer = Callable[[Results, Path], None]
-VIDEO = "tracks.mp4"
-
-
-class Work(ABC):
-    @property
-    @abstractmethod
-    def jobs(self) -> dict[str, Job]:
-        """By the name of their source. With several, the rows have a `view`."""
-
-    @abstractmethod
-    def rows(self, cache: Path | None) -> Iterator[Tracks]:
-        """The final rows in order, in at least one part."""
-
-    @abstractmethod
-    def record(self) -> dict[str, Any]:
-        """Its share of run.json."""
-
-    def inputs(self) -> list[Path]:
-        sources = [job.source for job in self.jobs.values()]
-        return [path for source in sources for path in (source.path, source.detections_path) if path]
-
-    def notes(self) -> list[str]:
-        return [note for job in self.jobs.values() for note in job.source.notes]
-
-    def further_files(self) -> dict[str, Writer]:
-        return {}
-
-    def draw(self, results: Results, path: Path) -> None:
-        from passerby.render.video import write_annotated
-
-        (job,) = self.jobs.values()
-        write_annotated(job.source, (job.start_s, job.end_s), results.parts(), path, job.reporter("Drawing"))
-
-    def tidy(self) -> None:  # noqa: B027
-        """Called once the results are in place."""
+Format = Literal["csv", "mot", "parquet", "cvat", "jsonl"]
 
 
 @dataclass(frozen=True)
 class Delivery:
-    out: str | PathLike[str] | None
-    formats: Format | Sequence[Format]
-    video: bool
-    overwrite: bool
-    keep_rows: bool
+    """The arguments of `track` that decide what is written."""
+
+    out: str | PathLike[str] | None = None
+    format: Format | Sequence[Format] = "csv"
+    video: bool = False
+    blur: bool = False
+    report: bool = True
+    start_time: str | datetime | None = None
+    overwrite: bool = False
+    keep_rows: bool = True
 
     def of(self, work: Work) -> Tracks:
-        writers = self._writers(work)
+        writers, start = self.writers(work), as_clock(self.start_time)
         if self.out is not None:
+            work.prepare(self.report, self.blur)
             writers |= work.further_files()
-            with open_run_folder(Path(self.out), list(writers), work.inputs(), self.overwrite) as folder:
-                parts = self._write(work, folder, writers)
+            files = [*writers, *[REPORT] * self.report]
+            with open_run_folder(Path(self.out), files, work.inputs(), self.overwrite) as folder:
+                parts = self._write(work, folder, writers, start)
         elif list(writers) != [TABLE] or not self.keep_rows:
-            raise InputError("format, video and keep_rows are about a run folder; give one as `out`")
+            raise InputError("format, video, blur and keep_rows are about a run folder; give one as `out`")
         else:
             parts = list(work.rows(None))
         for note in work.notes():
             warnings.warn(note, stacklevel=3)
         return type(parts[0]).join(parts)
 
-    def _writers(self, work: Work) -> dict[str, Writer]:
+    @property
+    def formats(self) -> list[str]:
+        kinds: list[str] = list(
+            dict.fromkeys(["csv", *([self.format] if isinstance(self.format, str) else self.format)])
+        )
+        if unknown := [kind for kind in kinds if kind not in SUFFIXES]:
+            raise InputError(f"--format {unknown[0]}: give one of {', '.join(SUFFIXES)}")
+        return kinds
+
+    def writers(self, work: Work) -> dict[str, Writer]:
         jobs, writers = work.jobs, dict[str, Writer]()
-        for kind in ["csv", *([self.formats] if isinstance(self.formats, str) else self.formats)]:
-            if kind not in SUFFIXES:
-                raise InputError(f"--format {kind}: give one of {', '.join(SUFFIXES)}")
-            if kind == "mot":
-                writers |= {
-                    name + SUFFIXES[kind]: partial(_write_table, name if len(jobs) > 1 else None) for name in jobs
-                }
+        for kind in self.formats:
+            if kind in ("mot", "cvat"):
+                writers |= {name + SUFFIXES[kind]: partial(_write_view, name, job) for name, job in jobs.items()}
             else:
-                writers["tracks" + SUFFIXES[kind]] = partial(_write_table, None)
+                writers["tracks" + SUFFIXES[kind]] = lambda results, path: write_tracks(results.table(), path)
         if self.video and all(job.source.footage is None for job in jobs.values()):
             path = next(iter(jobs.values())).source.path
             raise InputError(f"{path}: has no pictures to draw on; leave out --video, or give the video too")
-        return writers | ({VIDEO: work.draw} if self.video else {})
+        return writers | ({VEIL: work.write_veils} if self.blur else {}) | ({VIDEO: work.draw} if self.video else {})
 
-    def _write(self, work: Work, folder: RunFolder, writers: dict[str, Writer]) -> list[Tracks]:
+    def _write(self, work: Work, folder: RunFolder, writers: dict[str, Writer], start: datetime | None) -> list[Tracks]:
         results, first = Results(folder.drafts), next(iter(work.jobs.values()))
         kept: list[Tracks] = []
         for rows in work.rows(folder.cache):
@@ -105,17 +83,29 @@ class Delivery:
         with first.stopwatch("write"):
             for name, write in writers.items():
                 write(results, folder.drafts / name)
-        sources = [
-            {"path": str(job.source.path), "name": name, "fps": job.source.fps, "size": job.source.size}
-            for name, job in work.jobs.items()
-        ]
-        record = {"sources": sources} if len(sources) > 1 else {"source": sources[0]}
-        span = {"start_s": first.start_s, "end_s": first.given_end_s, "rows": results.row_count}
-        folder.finish(record | span | {"notes": work.notes(), "seconds": first.stopwatch.seconds()} | work.record())
+        record = record_of(work, start) | {"rows": results.row_count} | work.record(results)
+        if self.report:
+            with first.stopwatch("report"):
+                work.write_report(record | {"files": folder.files}, results, folder.drafts / REPORT)
+        folder.finish(record | {"seconds": first.stopwatch.seconds()})
         work.tidy()
         return kept
 
 
-def _write_table(view: str | None, results: Results, path: Path) -> None:
+def record_of(work: Work, start: datetime | None) -> dict[str, Any]:
+    """What every run.json begins with."""
+    sources, first = [job.about(name) for name, job in work.jobs.items()], next(iter(work.jobs.values()))
+    start = start or first.source.start_time
+    record = {"sources": sources} if len(sources) > 1 else {"source": sources[0]}
+    return record | {
+        "start_s": first.start_s,
+        "end_s": first.given_end_s,
+        "start_time": start and start.isoformat(),
+        "notes": work.notes(),
+    }
+
+
+def _write_view(name: str, job: Job, results: Results, path: Path) -> None:
     table = results.table()
-    write_tracks(table if view is None else table.filter(pl.col("view") == view).drop("view"), path)
+    table = table.filter(pl.col("view") == name).drop("view") if "view" in table.collect_schema() else table
+    write_tracks(table, path, name, max(job.source.frame_count or 0, job.passed.last_frame + 1), job.source.size)

@@ -70,6 +70,11 @@ class Finder:
             return run_detector(lambda picture: self._detr(picture, *look), frame, image)
         return run_detector(self._own, frame, image)
 
+    def also_find_people(self) -> None:
+        """Whatever else is tracked."""
+        if self.classes and self.source.detections is None:
+            self.classes = tuple(sorted({*self.classes, DEFAULT_LABEL}))
+
     def release(self) -> None:
         """Free the model's memory; it is loaded again if needed."""
         for name in ("_detr", "_own"):

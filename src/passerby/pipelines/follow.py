@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -13,10 +14,12 @@ from passerby.errors import InputError
 from passerby.io.pictures import ToneMap, read_ahead
 from passerby.io.sources import open_footage
 from passerby.limits import MAX_TARGETS
-from passerby.pipelines.delivery import Delivery, Format, Work
+from passerby.pipelines.delivery import Delivery, Format
 from passerby.pipelines.follower import Box, followed_table, start_following
 from passerby.pipelines.job import Job, Progress
+from passerby.pipelines.results import Results
 from passerby.pipelines.stopwatch import Stopwatch
+from passerby.pipelines.work import Work
 from passerby.single.settings import FollowMethod, FollowSettings
 from passerby.single.target import Sighting
 from passerby.tracks import Followed
@@ -34,10 +37,13 @@ def follow(
     *,
     format: Format | Sequence[Format] = "csv",
     video: bool = False,
+    blur: bool = False,
+    report: bool = True,
     overwrite: bool = False,
     start: float = 0.0,
     end: float | None = None,
     fps: float | None = None,
+    start_time: str | datetime | None = None,
     method: FollowMethod = "auto",
     rig: "Rig | str | PathLike[str] | None" = None,
     settings: Mapping[str, object] | None = None,
@@ -57,7 +63,7 @@ def follow(
         raise InputError(f"{len(targets)} boxes is over the limit of {MAX_TARGETS}; to find everyone, use track")
     chosen = FollowSettings().changed({"method": method, **(settings or {})})
     paths = [Path(path) for path in ([source] if isinstance(source, (str, PathLike)) else source)]
-    stopwatch, delivery = Stopwatch(), Delivery(out, format, video, overwrite, keep_rows)
+    stopwatch, delivery = Stopwatch(), Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
     if len(paths) == 1:
         if rig is not None:
             raise InputError("--rig is for several views; give more sources, or leave it out")
@@ -85,7 +91,6 @@ class _Following(Work):
     job: Job
     targets: Sequence[Box]
     settings: FollowSettings
-    frame_count: int = 0
 
     @property
     def jobs(self) -> dict[str, Job]:
@@ -102,18 +107,22 @@ class _Following(Work):
                     seen = []
                 image = tone(image, time_s)
                 with job.stopwatch("follow"):
-                    if self.frame_count == 0:
+                    if not job.passed.count:
                         trackers, sightings = zip(
                             *(start_following(image, box, self.settings) for box in self.targets), strict=True
                         )
                     else:
                         sightings = tuple(tracker.update(image) for tracker in trackers)
                 seen += [(frame, time_s, identity, sighting) for identity, sighting in enumerate(sightings, 1)]
-                self.frame_count += 1
+                job.passed.add_one(frame, time_s)
                 report(time_s)
         if not seen:
             raise job.nothing_in_span()
         yield followed_table(seen)
 
-    def record(self) -> dict[str, Any]:
-        return {"frames": self.frame_count, "identities": len(self.targets), "settings": dict(self.settings.named())}
+    def record(self, results: Results) -> dict[str, Any]:
+        return {
+            "frames": self.job.passed.count,
+            "identities": len(self.targets),
+            "settings": dict(self.settings.named()),
+        }

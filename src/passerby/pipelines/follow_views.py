@@ -15,10 +15,10 @@ from passerby.multiview.following.manifold_choice import ManifoldChoice
 from passerby.multiview.following.standing import find_in
 from passerby.multiview.rig import Rig
 from passerby.pipelines.calibrate import find_rig_of
-from passerby.pipelines.delivery import Work
 from passerby.pipelines.follower import Box, checked_box, followed_table, new_tracker
 from passerby.pipelines.job import Job
 from passerby.pipelines.results import Results
+from passerby.pipelines.work import Work, veils_beside
 from passerby.single.settings import FollowSettings
 from passerby.single.target import Sighting, within_picture
 from passerby.tables import Array
@@ -75,6 +75,7 @@ class FollowingInViews(Work):
             with jobs[0].stopwatch("follow"):
                 found = team.update({n: picture[2] for n, picture in pictures.items() if n in latest}, now_s)
                 for n, (frame, time_s, image) in pictures.items():
+                    jobs[n].passed.add_one(frame, time_s)
                     if n not in latest and (box := given.get(n) or _from_others(cameras, n, image, latest)):
                         team.begin(n, image, *within_picture(*box, image))
                         found[n] = Sighting(*box, 1.0, False)
@@ -89,7 +90,7 @@ class FollowingInViews(Work):
                 latest.pop(n, None)
             report(now_s)
 
-    def record(self) -> dict[str, Any]:
+    def record(self, results: Results) -> dict[str, Any]:
         return {"frames": self.frame_count, "identities": 1, "settings": dict(self.settings.named())}
 
     def inputs(self) -> list[Path]:
@@ -108,7 +109,14 @@ class FollowingInViews(Work):
         first, sources = next(iter(self.views.values())), [job.source for job in self.views.values()]
         assert self.rig is not None
         write_mosaic(
-            sources, (first.start_s, first.end_s), self._tracks, self.rig, None, path, first.reporter("Drawing")
+            sources,
+            (first.start_s, first.end_s),
+            self._tracks,
+            self.rig,
+            veils_beside(path),
+            None,
+            path,
+            first.reporter("Drawing"),
         )
 
 

@@ -16,7 +16,8 @@ from passerby.errors import InputError
 from passerby.io.atomic import whole_file, writing
 
 RECORD, TABLE, GROUND, RIG = "run.json", "tracks.csv", "ground.csv", "rig.json"
-_FORMAT_VERSION = 1
+VIDEO, REPORT, VEIL = "tracks.mp4", "report.html", "blurred.npz"
+FORMAT_VERSION = 1
 _LIBRARIES = ("passerby", "numpy", "numba", "av", "opencv-python-headless", "onnxruntime")
 
 
@@ -38,7 +39,7 @@ class RunFolder:
         """Move the drafts into place, and remove what only the run before wrote."""
         versions = {name: _version(name) for name in _LIBRARIES}
         text = json.dumps(
-            {"format_version": _FORMAT_VERSION, **record, "files": self.files, "versions": versions}, indent=1
+            {"format_version": FORMAT_VERSION, **record, "files": self.files, "versions": versions}, indent=1
         )
         with whole_file(self.drafts / RECORD) as draft:
             draft.write_text(text + "\n", encoding="utf-8")

@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from passerby.analyze.run import Run
 from passerby.io.atomic import whole_file
+from passerby.multiview.camera import scene_time
 from passerby.multiview.rig import Rig
-from passerby.multiview.rig_file import write_rig
+from passerby.multiview.rig_file import rig_to_json, write_rig
 from passerby.multiview.sharing import Shared, share_identities
-from passerby.pipelines.delivery import Delivery, Format, Work, Writer
+from passerby.pipelines.correcting import Correcting
+from passerby.pipelines.delivery import Delivery, Format
 from passerby.pipelines.job import Job, Progress
 from passerby.pipelines.results import Results
 from passerby.pipelines.run_folder import GROUND, RIG
 from passerby.pipelines.viewing import GivenRig, Sources, Viewing, open_rig
+from passerby.pipelines.work import Work, Writer, veils_beside
+from passerby.render.blur import Veil
+from passerby.review.questions import Question, open_questions, questions
 from passerby.tracks import SceneTracks
 
 
@@ -28,7 +36,11 @@ def scene(
     rig: GivenRig | None = None,
     format: Format | Sequence[Format] = "csv",
     video: bool = False,
+    blur: bool = False,
+    report: bool = True,
     overwrite: bool = False,
+    start_time: str | datetime | None = None,
+    corrections: str | PathLike[str] | None = None,
     keep_rows: bool = True,
     progress: Progress | None = None,
     **options: Any,
@@ -40,8 +52,12 @@ def scene(
     may be lists, with one for each source.
     """
     viewing = Viewing.of(sources, options, progress)
-    work = _Sharing(viewing, rig, None if rig is None else open_rig(rig, viewing.jobs, viewing.settings.height_m))
-    return cast(SceneTracks, Delivery(out, format, video, overwrite, keep_rows).of(work))
+    known = None if rig is None else open_rig(rig, viewing.jobs, viewing.settings.height_m)
+    correcting = (
+        None if corrections is None else Correcting.of(corrections, next(iter(viewing.jobs.values())).source.notes)
+    )
+    delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
+    return cast(SceneTracks, delivery.of(_Sharing(viewing, rig, known, correcting)))
 
 
 @dataclass
@@ -49,7 +65,9 @@ class _Sharing(Work):
     viewing: Viewing
     given: GivenRig | None
     known: Rig | None
+    correcting: Correcting | None
     rig: Rig = field(init=False)
+    asked: list[Question] = field(default_factory=list)
     shared: Shared = field(init=False)
 
     @property
@@ -62,14 +80,35 @@ class _Sharing(Work):
         self.rig = viewing.rig(views, self.known)
         with first.job.stopwatch("associate"), threadpool_limits(1):
             self.shared = share_identities(views, own, label, self.rig, first.window.settings, viewing.settings)
+        for (name, tracking), tracks in zip(viewing.trackings.items(), own, strict=True):
+            self.asked += questions(tracking.doubter.doubts, tracks, name) if tracking.doubter else []
+        if self.correcting:
+            rows = cast(SceneTracks, self.correcting.rows(SceneTracks.join(self.shared.tracks)))
+            self.shared = Shared(
+                [rows[rows.view == name] for name in self.jobs], self.correcting.ground(self.shared.ground)
+            )
         yield from self.shared.tracks
 
-    def record(self) -> dict[str, Any]:
-        views = {name: tracking.record() for name, tracking in self.viewing.trackings.items()}
+    def prepare(self, report: bool, blur: bool) -> None:
+        for tracking in self.viewing.trackings.values():
+            tracking.prepare(report, blur)
+
+    def find_everyone(self, name: str, cache: Path) -> Veil:
+        return self.viewing.trackings[name].find_everyone(name, cache)
+
+    def as_run(self, record: dict[str, Any], results: Results) -> tuple[Run, Rig]:
+        return Run(record, results.table().collect(), self.shared.ground, rig_to_json(self.rig)), self.rig
+
+    def record(self, results: Results) -> dict[str, Any]:
+        views = {name: tracking.own_record() for name, tracking in self.viewing.trackings.items()}
         settings = [view.pop("settings") for view in views.values()][0]  # noqa: RUF015
-        return {
+        tracks, correcting = SceneTracks.join(self.shared.tracks), self.correcting
+        start_s = np.array(next(iter(self.jobs.values())).start_s)
+        return (correcting.record() if correcting else {}) | {
+            "video_start_s": min(float(scene_time(mount.camera, start_s)) for mount in self.rig.mounts),
+            "doubts": open_questions(self.asked, tracks, correcting.corrections if correcting else None),
             "frames": sum(view["frames"] for view in views.values()),
-            "identities": max(int(rows.id.max(initial=0)) for rows in self.shared.tracks),
+            "identities": len(np.unique(tracks.id)),
             "settings": settings | dict(self.viewing.settings.named("scene.")),
             "views": views,
         }
@@ -88,7 +127,16 @@ class _Sharing(Work):
 
         first, sources = next(iter(self.jobs.values())), [job.source for job in self.jobs.values()]
         span_s = first.start_s, first.end_s
-        write_mosaic(sources, span_s, self.shared.tracks, self.rig, self.shared.ground, path, first.reporter("Drawing"))
+        write_mosaic(
+            sources,
+            span_s,
+            self.shared.tracks,
+            self.rig,
+            veils_beside(path),
+            self.shared.ground,
+            path,
+            first.reporter("Drawing"),
+        )
 
     def tidy(self) -> None:
         for tracking in self.viewing.trackings.values():

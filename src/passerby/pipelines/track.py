@@ -1,6 +1,7 @@
 """`passerby.track`: from a source to tracks."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
@@ -15,15 +16,18 @@ from passerby.tracks import Tracks
 
 
 def track(
-    source: str | PathLike[str],
+    source: str | PathLike[str] | Sequence[str | PathLike[str]],
     out: str | PathLike[str] | None = None,
     *,
     format: Format | Sequence[Format] = "csv",
     video: bool = False,
+    blur: bool = False,
+    report: bool = True,
     overwrite: bool = False,
     start: float = 0.0,
     end: float | None = None,
     fps: float | None = None,
+    start_time: str | datetime | None = None,
     delay: float | None = None,
     detections: str | PathLike[str] | None = None,
     detector: Detector | str | PathLike[str] | None = None,
@@ -34,15 +38,19 @@ def track(
     method: Method = "auto",
     solver: Solver = "sdp",
     reentry: bool = True,
+    corrections: str | PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
     keep_rows: bool = True,
     progress: Progress | None = None,
 ) -> Tracks:
     """Find the people in a video, a folder or a file of boxes, and give each one identity.
 
+    Several videos are the consecutive parts of one recording.
     The arguments are the options of `passerby track`; `settings` is its `--set`. Nothing is written unless `out`
     names a run folder. With `keep_rows=False` the rows go only there, so that memory stays flat however long the video.
     """
     finding = detections, detector, classes, ignore, detect_every, precision
-    options = Options(start, end, fps, delay, *finding, method, solver, reentry, settings)
-    return Delivery(out, format, video, overwrite, keep_rows).of(Tracking.of(Path(source), options, progress))
+    options = Options(start, end, fps, delay, *finding, method, solver, reentry, corrections, settings)
+    delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
+    paths = [Path(path) for path in ([source] if isinstance(source, (str, PathLike)) else source)]
+    return delivery.of(Tracking.of(paths, options, progress))

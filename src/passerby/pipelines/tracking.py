@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import polars as pl
 
 from passerby.detect.given import Detector
 from passerby.detect.model_store import Precision
@@ -16,15 +17,20 @@ from passerby.errors import InputError
 from passerby.io.sources import Source, open_source
 from passerby.link.settings import Method, Settings, Solver
 from passerby.link.window import Window
-from passerby.pipelines.delivery import Work
 from passerby.pipelines.finder import Finder
 from passerby.pipelines.job import Job, Progress
+from passerby.pipelines.results import Results
 from passerby.pipelines.stopwatch import Stopwatch
-from passerby.tables import Detections, Frames
+from passerby.pipelines.work import Work
+from passerby.review.doubts import Doubter
+from passerby.review.questions import open_questions, questions
+from passerby.tables import Array, Detections, Frames
 from passerby.tracks import Tracks
 
 if TYPE_CHECKING:
+    from passerby.pipelines.correcting import Correcting
     from passerby.pipelines.watch import Watch
+    from passerby.render.blur import Veil
 
 _FRAMES_A_PARCEL = 100_000
 
@@ -46,6 +52,7 @@ class Options:
     method: Method = "auto"
     solver: Solver = "sdp"
     reentry: bool = True
+    corrections: str | PathLike[str] | None = None
     settings: Mapping[str, object] | None = None
 
 
@@ -62,13 +69,15 @@ class Tracking(Work):
     selection: Selection
     window: Window
     watch: "Watch | None" = None
-    frame_count: int = 0
-    searched_count: int = 0
-    cuts: list[int] = field(default_factory=list)
+    correcting: "Correcting | None" = None
+    doubter: Doubter | None = None
+    everyone: list[tuple[Array, Array]] | None = None
+    """For blurring: the times and corners of all boxes, wanted or not."""
+    _uncorrected: Tracks | None = None
     on_frames: Callable[[Frames], None] | None = None
 
     @classmethod
-    def of(cls, source: Path, options: Options, progress: Progress | None) -> Self:
+    def of(cls, source: Sequence[Path], options: Options, progress: Progress | None) -> Self:
         """Check the source and the options, before any work is done."""
         stopwatch, selection = Stopwatch(), Selection.of(options.classes, options.ignore)
         named: dict[str, object] = {"method": options.method, "solver": options.solver, "reentry": options.reentry}
@@ -85,35 +94,66 @@ class Tracking(Work):
         chosen = Settings().changed(named | dict(options.settings or {}))
         if chosen.method == "hybrid" and opened.footage is None:
             raise InputError(
-                f"{source}: has no pictures, which --method hybrid needs; give the video, or another method"
+                f"{opened.path}: has no pictures, which --method hybrid needs; give the video, or another method"
             )
-        return cls(job, finder, selection, Window(chosen, opened.size))
+        correcting = None
+        if options.corrections is not None:
+            from passerby.pipelines.correcting import Correcting
+
+            correcting = Correcting.of(options.corrections, opened.notes)
+        return cls(job, finder, selection, Window(chosen, opened.size), correcting=correcting)
 
     @property
     def jobs(self) -> dict[str, Job]:
         return {self.job.source.name: self.job}
 
+    def prepare(self, report: bool, blur: bool) -> None:
+        if report:
+            self.doubter = Doubter(self.window.settings)
+            self.window.witnesses.append(self.doubter)
+        if blur:
+            self.everyone = []
+            self.finder.also_find_people()
+
     def rows(self, cache: Path | None) -> Iterator[Tracks]:
+        if self.correcting is None:
+            yield from self._linked(cache)
+        else:
+            self._uncorrected = Tracks.join(list(self._linked(cache)))
+            yield self.correcting.rows(self._uncorrected)
+
+    def _linked(self, cache: Path | None) -> Iterator[Tracks]:
         job = self.job
         if job.source.footage is not None:
             from passerby.pipelines.watch import Watch  # a file of boxes need not wait for OpenCV to load
 
             self.watch = Watch(job, self.finder, self.window.settings, cache)
         with closing(self.watch.parcels() if self.watch else self._given_parcels()) as parcels:
-            for frames, detections in parcels:
-                if self.on_frames:
-                    self.on_frames(frames)
-                self.frame_count += len(frames)
-                self.searched_count += int(frames.searched.sum())
-                self.cuts += frames.frame[frames.cut].tolist()
-                with job.stopwatch("link"):
-                    rows = self.window.push(frames, self.selection(detections))
-                yield rows
-        if not self.frame_count and (job.start_s or job.given_end_s):
+            for parcel in parcels:
+                yield self.take(*parcel)
+        if not job.passed.count and (job.start_s or job.given_end_s):
             raise job.nothing_in_span()
         with job.stopwatch("link"):
             rows = self.window.flush()
         yield rows
+
+    def take(self, frames: Frames, detections: Detections) -> Tracks:
+        self.job.passed.add(frames, self.job.source.size)
+        if self.on_frames:
+            self.on_frames(frames)
+        if self.everyone is not None:
+            self.everyone.append(
+                (frames.time_s[detections.frame - frames.frame[0]], detections.corners.astype(np.float32))
+            )
+        with self.job.stopwatch("link"):
+            return self.window.push(frames, self.selection(detections))
+
+    def find_everyone(self, name: str, cache: Path) -> "Veil":
+        from passerby.render.blur import Veil
+
+        return Veil(
+            *map(np.concatenate, zip((np.empty(0), np.empty((0, 4), np.float32)), *self.everyone or (), strict=True))
+        )
 
     def _given_parcels(self) -> Generator[tuple[Frames, Detections]]:
         job, source, report = self.job, self.job.source, self.job.reporter("Tracking")
@@ -125,15 +165,30 @@ class Tracking(Work):
                 yield frames, source.detections.between(frames.frame[0], frames.frame[-1])
                 report(frames.time_s[-1])
 
-    def record(self) -> dict[str, Any]:
-        window = self.window
+    def record(self, results: Results) -> dict[str, Any]:
+        record, correcting = self.own_record(), self.correcting
+        if correcting:
+            record |= correcting.record() | {
+                "identities": results.table().select(pl.col("id").n_unique()).collect().item()
+            }
+        if self.doubter:
+            doubts = self.doubter.doubts
+            tracks = Tracks.from_polars(
+                results.table().filter(pl.col("id").is_in(doubts.ids.ravel()) | bool(correcting)).collect()
+            )
+            asked = questions(doubts, self._uncorrected or tracks)
+            record["doubts"] = open_questions(asked, tracks, correcting.corrections if correcting else None)
+        return record
+
+    def own_record(self) -> dict[str, Any]:
+        window, passed = self.window, self.job.passed
         return {
             "boxes": self.finder.description() | {"classes": self.selection.classes},
             "ignored": [polygon.tolist() for polygon in self.selection.ignored],
-            "frames": self.frame_count,
-            "keyframes": self.searched_count,
+            "frames": passed.count,
+            "keyframes": passed.searched,
             "identities": window.next_id - 1,
-            "cuts": self.cuts,
+            "cuts": passed.cuts,
             "settings": dict(window.settings.named()),
             "learned": window.learned.to_json(with_metric=False),
             "solver": asdict(window.solver_record) if window.settings.method == "bqpt" else None,

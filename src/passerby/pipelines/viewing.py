@@ -56,7 +56,7 @@ class Viewing:
         common, trackings = replace(Options(**options), settings=given), dict[str, Tracking]()
         detections, rates = (_for_each(name, options.get(name), len(paths)) for name in ("detections", "fps"))
         for (name, path), boxes, fps in zip(paths.items(), detections, rates, strict=True):
-            trackings[name] = Tracking.of(path, replace(common, detections=boxes, fps=fps), _named(progress, name))
+            trackings[name] = Tracking.of([path], replace(common, detections=boxes, fps=fps), _named(progress, name))
         first, *others = trackings.values()
         files = [file.resolve() for one in (first, *others) if (file := one.job.source.detections_path)]
         if len(set(files)) < len(files):
@@ -76,13 +76,13 @@ class Viewing:
         views, own = [], []
         for name, tracking in self.trackings.items():
             frames: list[Frames] = []
-            collector = tracking.window.witness = Collector()
+            tracking.window.witnesses.append(collector := Collector())
             tracking.on_frames = frames.append
             own.append(Tracks.join(list(tracking.rows(cache and cache / f"view {name}"))))
             if not frames:
                 raise tracking.job.nothing_in_span()
             size = tracking.window.size or tracking.window.reach
-            views.append(collector.view(name, size, Frames.join(frames), own[-1]))
+            views.append(collector.view(name, size, Frames.join(frames), own[-1], tracking.job.passed.camera_moves))
             tracking.finder.release()
         labels, counts = np.unique(np.concatenate([view.boxes.label for view in views]), return_counts=True)
         label = DEFAULT_LABEL if DEFAULT_LABEL in labels or not len(labels) else str(labels[np.argmax(counts)])

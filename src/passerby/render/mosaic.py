@@ -1,7 +1,7 @@
 """A scene's video: its views side by side on one clock, and a map of each ground."""
 
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from passerby.io.sources import Source
 from passerby.io.video_writer import write_video
 from passerby.multiview import camera as cam
 from passerby.multiview.rig import Rig
+from passerby.render.blur import Veil
 from passerby.render.ground_map import GroundMap
 from passerby.render.overlay import FONT, caption, colour_of
 from passerby.render.video import annotated
@@ -47,6 +48,7 @@ def write_mosaic(
     span_s: tuple[float, float],
     tracks: Sequence[Tracks],
     rig: Rig,
+    veils: Mapping[str, Veil],
     ground: pl.DataFrame | None,
     path: Path,
     on_frame: Callable[[float], None],
@@ -59,7 +61,7 @@ def write_mosaic(
     def frames() -> Iterator[tuple[float, Array]]:
         with ExitStack() as stack:
             views = [
-                stack.enter_context(closing(_tiles(source, span_s, rows, mount.name, size)))
+                stack.enter_context(closing(_tiles(source, span_s, rows, mount.name, veils.get(mount.name), size)))
                 for source, rows, mount in zip(sources, tracks, rig.mounts, strict=True)
             ]
             cameras, blank = rig.cameras(list(range(len(views)))), np.zeros((size[1], size[0], 3), np.uint8)
@@ -83,9 +85,9 @@ def write_mosaic(
 
 
 def _tiles(
-    source: Source, span_s: tuple[float, float], rows: Tracks, name: str, size: tuple[int, int]
+    source: Source, span_s: tuple[float, float], rows: Tracks, name: str, veil: Veil | None, size: tuple[int, int]
 ) -> Generator[tuple[float, Array]]:
-    with closing(annotated(source, span_s, iter([rows]))) as pictures:
+    with closing(annotated(source, span_s, iter([rows]), veil)) as pictures:
         for time_s, image in pictures:
             caption(tile := fitted(image, size), name)
             yield time_s, tile

@@ -9,6 +9,7 @@ import numpy as np
 from passerby.io.pictures import Picture, ToneMap, read_ahead
 from passerby.io.sources import Source
 from passerby.io.video_writer import write_video
+from passerby.render.blur import Veil
 from passerby.render.overlay import Overlay
 from passerby.tables import Array
 from passerby.tracks import Tracks
@@ -16,7 +17,9 @@ from passerby.tracks import Tracks
 _BLANK_SIZE = (1280, 720)
 
 
-def annotated(source: Source, span_s: tuple[float, float], parts: Iterator[Tracks]) -> Generator[tuple[float, Array]]:
+def annotated(
+    source: Source, span_s: tuple[float, float], parts: Iterator[Tracks], veil: Veil | None
+) -> Generator[tuple[float, Array]]:
     """Each frame's time and picture. `parts` are the rows in order, each part with whole frames."""
     tone, overlay, rows = ToneMap(), Overlay(), Tracks.empty()
     with closing(
@@ -26,6 +29,8 @@ def annotated(source: Source, span_s: tuple[float, float], parts: Iterator[Track
             if not len(rows):
                 rows = next(parts, rows)
             image, count = tone(image, time_s), np.searchsorted(rows.frame, frame, side="right")
+            if veil is not None:
+                veil.hide(image, rows.corners[:count], time_s)
             overlay.draw(image, rows[:count], time_s)
             rows = rows[count:]
             yield time_s, image
@@ -39,12 +44,17 @@ def _blanks(source: Source, span_s: tuple[float, float]) -> Generator[Picture]:
 
 
 def write_annotated(
-    source: Source, span_s: tuple[float, float], parts: Iterator[Tracks], path: Path, on_frame: Callable[[float], None]
+    source: Source,
+    span_s: tuple[float, float],
+    parts: Iterator[Tracks],
+    veil: Veil | None,
+    path: Path,
+    on_frame: Callable[[float], None],
 ) -> None:
     assert source.footage is not None
 
     def reported() -> Iterator[tuple[float, Array]]:
-        for time_s, image in annotated(source, span_s, parts):
+        for time_s, image in annotated(source, span_s, parts, veil):
             on_frame(time_s)
             yield time_s, image
 

@@ -33,7 +33,7 @@ def link_level(evidence: Evidence, after: Array, max_gap_s: float) -> Array:
     if not len(heads):
         return after
     sides = read_sides(evidence, after)
-    tail, head, gain = _candidates(evidence, *sides, tails, heads, max_gap_s)
+    tail, head, gain = candidate_links(evidence, *sides, tails, heads, max_gap_s)
     chosen = assign(tail, head, gain)
     after = after.copy()
     after[tails[tail[chosen]]] = heads[head[chosen]]
@@ -41,7 +41,7 @@ def link_level(evidence: Evidence, after: Array, max_gap_s: float) -> Array:
 
 
 @kernel
-def _candidates(
+def candidate_links(
     evidence: Evidence, forward: Side, backward: Side, tails: Array, heads: Array, max_gap_s: float
 ) -> tuple[Array, Array, Array]:
     measured, cues, _, models, memo, all_rules = evidence

@@ -8,9 +8,10 @@ import numpy as np
 
 from passerby.link.settings import Settings
 from passerby.link.solvers.problem import LinkProblem
-from passerby.link.thesis.groups import cosines, dependent_trajectories
+from passerby.link.thesis.groups import dependent_trajectories
 from passerby.link.thesis.likeness import Likeness
 from passerby.link.thesis.tracklets import Tracklets
+from passerby.link.together import cosines
 from passerby.tables import Array
 
 _SURE = 30.0

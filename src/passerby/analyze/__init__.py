@@ -1,0 +1,1 @@
+"""From tracks to answers: people, crossings, visits and groups."""
