@@ -4,7 +4,19 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import accuracy, answers, bands, detector, following, scale, scenes, speed, views_following
+from benchmarks import (
+    accuracy,
+    answers,
+    bands,
+    detector,
+    following,
+    live,
+    long_runs,
+    scale,
+    scenes,
+    speed,
+    views_following,
+)
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -34,6 +46,12 @@ TABLES = {
     "doubts": answers.doubts,
     "report": answers.report_cost,
     "count-speed": answers.count_speed,
+    "drops": live.drops,
+    "lag": live.lag,
+    "stream": live.one_pass,
+    "kills": long_runs.kills,
+    "hours": long_runs.hours,
+    "pieces": long_runs.pieces,
     **bands.TABLES,
 }
 

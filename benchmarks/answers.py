@@ -11,7 +11,7 @@ from passerby import boxes
 from passerby.io.json_files import write_json
 from passerby.simulate import crowd
 
-ANSWERS = 10
+ANSWERS, PEER = 10, "rf-ByteTrack"
 
 
 def bare(bench, sequence, **options):
@@ -36,7 +36,7 @@ def counts(bench):
             "run_peers.py",
             bench.data / "street",
             peers,
-            "--detections",
+            "--det",
             "detr",
             "--min-score",
             "0.97",
@@ -47,7 +47,7 @@ def counts(bench):
         sequence = bench.data / "street" / name
         tracks, record = bare(bench, sequence)
         results = {"truth": sequence / "gt/gt.txt", "passerby": tracks}
-        results |= {PEER: peers / PEER / f"{name}.txt"} if bench.peer_python else {}
+        results |= {PEER: peers / f"{PEER}+fill" / f"{name}.txt"} if bench.peer_python else {}
         found = {
             who: figures(passerby.count(rows, fps=record["source"]["fps"], **regions)) for who, rows in results.items()
         }

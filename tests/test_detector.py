@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -61,6 +62,16 @@ def test_a_bare_video_is_tracked(model, tmp_path):
     tracks = passerby.track(path, classes="Person, cat")
     assert "cat" in tracks.label and set(tracks.label) <= {"person", "cat"}
     assert len(tracks[tracks.label == "cat"]) >= 5 and (tracks[tracks.label == "cat"].x > 190).all()
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_a_run_on_a_file_opens_no_connection(model, sequence, tmp_path):
+    ensure_graph(None, "int8")
+    tracing = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=socket,connect,openat", "-o", tmp_path / "calls"]
+    arguments = ["track", sequence / "video.mp4", "--end", "0.3", "--video", "-o", tmp_path / "run"]
+    subprocess.run([*tracing, sys.executable, "-m", "passerby", *arguments], check=True)
+    calls = (tmp_path / "calls").read_text()
+    assert ".int8.v1.onnx" in calls and "AF_INET" not in calls
 
 
 def test_an_unknown_class_gets_a_suggestion(model):

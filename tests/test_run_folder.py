@@ -12,7 +12,6 @@ import passerby
 from passerby import InputError, Tracks
 from passerby.detect.detr import SCORE_SHIFT
 from passerby.io.video import VideoFile
-from passerby.pipelines import cache
 from passerby.pipelines.finder import Finder
 
 from helpers import assert_same_rows
@@ -33,13 +32,19 @@ def searched(monkeypatch, scene):
         return replace(found, score=1 / (1 + (1 / found.score - 1) / np.exp(SCORE_SHIFT)))
 
     monkeypatch.setattr(Finder, "find", find)
-    monkeypatch.setattr(cache, "_CHUNK_FRAMES", 40)
     return frames
 
 
 def test_every_format_holds_the_same_rows(sequence, tmp_path):
     tracks = passerby.track(sequence, tmp_path, detections="det", format=["mot", "parquet"], video=True, start=1, end=5)
-    assert set(contents(tmp_path)) == {"tracks.csv", "plaza.txt", "tracks.parquet", "tracks.mp4", "run.json"}
+    assert set(contents(tmp_path)) == {
+        "tracks.csv",
+        "plaza.txt",
+        "tracks.parquet",
+        "tracks.mp4",
+        "run.json",
+        "report.html",
+    }
     table = pl.read_csv(tmp_path / "tracks.csv")
     assert table.columns == ["frame", "time_s", "id", "x", "y", "width", "height", "score", "class", "origin"]
     assert (table["frame"].min(), table["frame"].max()) == (20, 99)
@@ -83,7 +88,7 @@ def test_overwriting_reuses_what_is_still_valid(sequence, tmp_path, searched, mo
     assert_same_rows(passerby.track(sequence, tmp_path, detect_every=0, method="gcast", overwrite=True), expected)
     assert not searched and "plaza.txt" not in contents(tmp_path)
     monkeypatch.setattr(VideoFile, "pictures", None)
-    assert len(passerby.track(sequence, tmp_path, detect_every=0, method="bqpt", overwrite=True)) > 1000
+    assert len(passerby.track(sequence, tmp_path, detect_every=0, method="bqpt", overwrite=True, report=False)) > 1000
 
 
 def test_changed_boxes_or_a_damaged_cache_are_noticed(sequence, tmp_path, searched):
@@ -92,7 +97,7 @@ def test_changed_boxes_or_a_damaged_cache_are_noticed(sequence, tmp_path, search
     for chunk in out.glob("cache/*/00000002.npz"):
         chunk.write_bytes(b"PK")
     assert_same_rows(passerby.track(copy, out, detect_every=0, overwrite=True), first)
-    assert searched[280:] == list(range(80, 280))
+    assert searched[280:] == list(range(200, 280))
     assert len(passerby.track(copy, out, detections="det", overwrite=True)) > 1000
     (copy / "det/det.txt").write_text("")
     assert len(passerby.track(copy, out, detections="det", overwrite=True)) == 0

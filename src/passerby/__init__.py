@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from passerby.errors import InputError
     from passerby.pipelines import classify
+    from passerby.pipelines.batch import batch
     from passerby.pipelines.calibrate import calibrate
     from passerby.pipelines.correct import correct
     from passerby.pipelines.count import count
@@ -25,6 +26,7 @@ __all__ = [
     "SceneTracks",
     "Tracker",
     "Tracks",
+    "batch",
     "calibrate",
     "classify",
     "correct",
@@ -44,6 +46,7 @@ _HOMES = {
     "SceneTracks": "tracks",
     "Tracker": "pipelines.tracker",
     "Tracks": "tracks",
+    "batch": "pipelines.batch",
     "calibrate": "pipelines.calibrate",
     "correct": "pipelines.correct",
     "count": "pipelines.count",

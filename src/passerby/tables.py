@@ -140,3 +140,7 @@ class Detections(Table):
 
     def rows_with_looks(self) -> Array:
         return np.flatnonzero(has_values(self.look))
+
+
+Parcel = tuple[Frames, Detections]
+"""Consecutive frames, and their boxes."""

@@ -7,7 +7,7 @@ from passerby.analyze.steps import Steps
 from passerby.polygons import inside
 from passerby.tables import Array
 
-_DEAD_BAND_HEIGHTS = 0.08
+_DEAD_BAND_HEIGHTS = 0.15
 _SAME_VISIT_S, _LEAST_VISIT_S = 1.0, 0.3
 
 

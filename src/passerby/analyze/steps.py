@@ -8,7 +8,7 @@ import numpy as np
 
 from passerby.tables import Array, Table
 
-BRIDGED_S = 5.0
+BRIDGED_S = 8.0
 """Someone who is unseen for no longer than this is taken to have gone straight from one place to the next."""
 
 

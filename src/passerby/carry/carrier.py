@@ -47,7 +47,7 @@ class _Thread:
 class Carrier:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._held: deque[Held] = deque()
+        self.held: deque[Held] = deque()
         self._threads: list[_Thread] = []
         self._scenery, self._scenery_s = np.empty((0, 0, 3), np.uint8), -np.inf
         self._count, self._scale, self._scale_at_s, self._scores = 0, ScoreScale(), -np.inf, np.empty(0)
@@ -56,7 +56,7 @@ class Carrier:
     def people(self) -> Array:
         """(n, 4): where the threads were last, in the source's pixels."""
         found = np.array([thread.course.box if thread.course else thread.box for thread in self._threads])
-        return found.reshape(-1, 4) / (self._held[-1].scale if self._held else 1)
+        return found.reshape(-1, 4) / (self.held[-1].scale if self.held else 1)
 
     @property
     def in_doubt(self) -> bool:
@@ -68,13 +68,13 @@ class Carrier:
         return before_cut + self._take(Held.of(row, image, detections))
 
     def flush(self) -> list[tuple[Frames, Detections]]:
-        done = [(held.row, held.all_boxes()) for held in self._held]
-        self._held.clear()
+        done = [(held.row, held.all_boxes()) for held in self.held]
+        self.held.clear()
         self._threads.clear()
         return done
 
     def _take(self, now: Held) -> list[tuple[Frames, Detections]]:
-        self._held.append(now)
+        self.held.append(now)
         if now.row.searched[0]:
             self._take_detections(now)
         else:
@@ -84,7 +84,7 @@ class Carrier:
             now.time_s - self._scenery_s >= _SCENERY_EVERY_S or self._scenery.shape != now.image.shape
         ):
             self._scenery, self._scenery_s = now.scenery(self._scenery), now.time_s
-        held, done = self._held, []
+        held, done = self.held, []
         while len(held) > 2 and (
             now.time_s - held[0].time_s > self._settings.carry.reach_s
             or len(held) * now.image.nbytes > _MOST_HELD_BYTES
@@ -157,8 +157,8 @@ class Carrier:
         """A detection ends a carried stretch, whose drift is then spread back over it."""
         now.carried.pop(thread.number, None)
         firm = now.time_s - thread.last_s > self._settings.carry.firm_s  # the linker bridges shorter gaps better alone
-        since_s = max(thread.last_s, self._held[0].time_s)
-        for held in self._held if thread.course else ():
+        since_s = max(thread.last_s, self.held[0].time_s)
+        for held in self.held if thread.course else ():
             if held.time_s > thread.last_s and (carried := held.carried.get(thread.number)):
                 corrected = carried.box + (box - expected) * (held.time_s - since_s) / (now.time_s - since_s)
                 is_box = (corrected[2:] > corrected[:2]).all()
@@ -174,7 +174,7 @@ class Carrier:
         now.detected[thread.number] = box
 
     def _anchors(self, thread: _Thread) -> list[Held]:
-        return [held for held in self._held if thread.number in held.detected]
+        return [held for held in self.held if thread.number in held.detected]
 
     def _carry(self, thread: _Thread, now: Held) -> None:
         if thread.failed or not self._settings.carries or (now.row.searched[0] and not thread.proven):
@@ -203,7 +203,7 @@ class Carrier:
         if not (self._settings.carries and self._settings.carry.backward and (anchors := self._anchors(thread))):
             return
         course = Course(thread.number, anchors, -thread.velocity, self._settings)
-        for held in reversed(self._held):
+        for held in reversed(self.held):
             if held.time_s < anchors[0].time_s:
                 if not course.step(held, self._scenery):
                     return

@@ -12,6 +12,14 @@ _LONG_SIDE_PX = 960
 _SCENERY_STEP = 10
 
 
+def reduced(image: Array) -> tuple[Array, float]:
+    """The picture halved until it is small enough to hold, and its scale."""
+    scale = 1.0
+    while max(image.shape) > _LONG_SIDE_PX and min(image.shape[:2]) > 1:
+        image, scale = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), scale / 2
+    return image, scale
+
+
 class Carried(NamedTuple):
     box: Array
     origin: int
@@ -33,15 +41,8 @@ class Held:
 
     @classmethod
     def of(cls, row: Frames, image: Array, detections: Detections) -> Self:
-        halvings = 0
-        while max(image.shape) > _LONG_SIDE_PX and min(image.shape[:2]) > 1:
-            image, halvings = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), halvings + 1
-        return cls(
-            row,
-            image,
-            0.5**halvings,
-            replace(detections, thread=detections.thread.copy(), palette=detections.palette.copy()),
-        )
+        own = replace(detections, thread=detections.thread.copy(), palette=detections.palette.copy())
+        return cls(row, *reduced(image), own)
 
     @property
     def frame(self) -> int:

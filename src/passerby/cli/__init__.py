@@ -1,11 +1,14 @@
 """The `passerby` command. Each subcommand is a thin call of the public function of its name."""
 
+import logging
+import signal
 import sys
 import warnings
 
 import typer
 
 from passerby.cli.answers import correct, count, report
+from passerby.cli.batch import batch
 from passerby.cli.classify import classify
 from passerby.cli.demo import demo
 from passerby.cli.evaluation import evaluate
@@ -27,6 +30,7 @@ app.command()(track)
 app.command()(scene)
 app.command()(calibrate)
 app.command()(follow)
+app.command()(batch)
 app.command()(count)
 app.command()(report)
 app.command()(correct)
@@ -36,6 +40,8 @@ app.command("eval")(evaluate)
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
+    logging.basicConfig(format="note: %(message)s")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that files are closed on the way out
     try:
         app()
     except InputError as error:

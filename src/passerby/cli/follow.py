@@ -34,4 +34,4 @@ def follow(
     given: dict[str, Any] = output.named() | span.named()
     with progress_bar() as progress:
         passerby.follow(sources, box, out, fps=fps, method=method, rig=rig, keep_rows=False, progress=progress, **given)
-    print(options.summary(out))
+    options.print_summary(out)

@@ -10,9 +10,12 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from passerby.addresses import Address
 from passerby.errors import InputError
 
-Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="The run folder [runs/<source name>].")]
+Out = Annotated[
+    Path | None, Option("-o", "--out", metavar="DIR", help="The run folder [runs/<source name>], or - for a pipe.")
+]
 Fps = Annotated[float | None, Option(metavar="N", help="The frame rate, in place of the source's own.")]
 Detections = Annotated[
     str | None, Option(metavar="FILE|NAME", help="Boxes to use in place of the detector; NAME is det/NAME.txt.")
@@ -81,9 +84,9 @@ class FindingOptions(Group):
 
 @dataclass(frozen=True)
 class LinkingOptions(Group):
-    delay: Annotated[float | None, Option(metavar="SECONDS", help="The longest wait until a row is final [120].")] = (
-        None
-    )
+    delay: Annotated[
+        float | None, Option(metavar="SECONDS", help="The longest wait until a row is final [120; live, 5].")
+    ] = None
     method: Annotated[Literal["auto", "gcast", "bqpt", "hybrid"], Option(case_sensitive=False, help="How to link.")] = (
         "auto"
     )
@@ -121,14 +124,17 @@ def named_settings(changes: list[str] | None) -> dict[str, str]:
     return {key.strip(): value for key, value in (typed.split("=", 1) for typed in changes or ())}
 
 
-def run_folder(sources: Sequence[Path], out: Path | None) -> Path:
+def run_folder(sources: Sequence[str | Path], out: Path | None) -> Path:
     from passerby.io.sources import source_name
 
-    return out or Path("runs") / (source_name(sources[0]) + "-scene" * (len(sources) > 1))
+    name = address.name if (address := Address.of(sources[0])) else source_name(Path(sources[0]))
+    return out or Path("runs") / (name + "-scene" * (len(sources) > 1))
 
 
-def summary(out: Path) -> str:
+def print_summary(out: Path) -> None:
+    if str(out) == "-":
+        return
     record = json.loads((out / "run.json").read_bytes())
     people = f"{record['identities']} {'identity' if record['identities'] == 1 else 'identities'}"
     files = " and ".join(str(out / name) for name in ("tracks.csv", "report.html") if name in record["files"]) or out
-    return f"{people} in {record['frames']} frames ({record['seconds']['total']:.1f} s): {files}"
+    print(f"{people} in {record['frames']} frames ({record['seconds']['total']:.1f} s): {files}")

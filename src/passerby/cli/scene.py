@@ -9,7 +9,7 @@ import passerby
 from passerby.cli import options
 from passerby.cli.terminal import progress_bar
 
-Sources = Annotated[list[Path], Argument(help="Two or more videos, folders of images or MOTChallenge folders.")]
+Sources = Annotated[list[str], Argument(help="Two or more videos, folders of images, MOTChallenge folders or streams.")]
 Detections = Annotated[
     list[str] | None, Option(metavar="FILE|NAME", help="Boxes to use: once, or once for each source.")
 ]
@@ -39,7 +39,7 @@ def scene(
         passerby.scene(
             sources, out, rig=rig, detections=detections, fps=fps, keep_rows=False, progress=progress, **given
         )
-    print(options.summary(out))
+    options.print_summary(out)
 
 
 @options.with_groups

@@ -1,6 +1,5 @@
 """`passerby track`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument
@@ -12,7 +11,12 @@ from passerby.cli.terminal import progress_bar
 
 @options.with_groups
 def track(
-    source: Annotated[Path, Argument(help="A video, a folder of images, a MOTChallenge folder, or a file of boxes.")],
+    sources: Annotated[
+        list[str],
+        Argument(
+            help="A video or its parts; a folder of images or a MOTChallenge one; a file of boxes; a stream; a webcam."
+        ),
+    ],
     out: options.Out = None,
     detections: options.Detections = None,
     fps: options.Fps = None,
@@ -26,8 +30,8 @@ def track(
 
     Example: passerby track walk.mp4 --video
     """
-    out = options.run_folder([source], out)
+    out = options.run_folder(sources[:1], out)
     given: dict[str, Any] = output.named() | span.named() | finding.named() | linking.named()
     with progress_bar() as progress:
-        passerby.track(source, out, detections=detections, fps=fps, keep_rows=False, progress=progress, **given)
-    print(options.summary(out))
+        passerby.track(sources, out, detections=detections, fps=fps, keep_rows=False, progress=progress, **given)
+    options.print_summary(out)

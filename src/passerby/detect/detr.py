@@ -18,6 +18,8 @@ from passerby.tables import DEFAULT_LABEL, Array
 
 SCORE_SHIFT = 3.4
 """The logit at which one of this detector's boxes is as likely false as true."""
+BOX_BONUS = 0.9
+"""Its scores are so near 1 for clear people that the learned shift would pass over those who are half hidden."""
 _LEAST_SCORE = 0.7
 _SHORT_SIDE_PX, _MOST_LONG_SIDE_PX = 576, 1344
 _ENOUGH_HEIGHT_PX = 100

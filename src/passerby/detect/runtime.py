@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
+from passerby.parallel import thread_limit
 
 _CPU = "CPUExecutionProvider"
 _GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
@@ -26,7 +27,7 @@ def gpus() -> list[str]:
 def open_session(graph: Path, remedy: str) -> Any:
     runtime = load_runtime()
     options = runtime.SessionOptions()
-    options.log_severity_level = 4
+    options.log_severity_level, options.intra_op_num_threads = 4, thread_limit()
     options.enable_mem_pattern = False  # a plan for each size of picture would add up
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would starve the decoder
     try:

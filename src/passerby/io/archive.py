@@ -16,11 +16,20 @@ from passerby.tables import Array, Table
 AnyTable = TypeVar("AnyTable", bound=Table)
 
 
-def write_archive(path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def write_archive(
+    path: Path,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, Array],
+    *,
+    lasting: bool = True,
+    packed: bool = True,
+) -> None:
     text = json.dumps({"kind": kind, "format_version": version, **header})
     contents: dict[str, Any] = {"header": np.array(text), **arrays}
-    with whole_file(path) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, **contents)
+    with whole_file(path, lasting) as draft, draft.open("wb") as file:
+        (np.savez_compressed if packed else np.savez)(file, **contents)
 
 
 def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -21,16 +21,20 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` only if the block ends well."""
+def whole_file(path: Path, lasting: bool = True) -> Iterator[Path]:
+    """Give a draft to write, which takes the place of `path` only if the block ends well.
+
+    A file that is not `lasting` can be made again, so it need not reach the disk before a power cut.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}{UNFINISHED_SUFFIX}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
         try:
             yield draft
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
+            if lasting:
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

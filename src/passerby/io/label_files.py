@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from passerby.io.atomic import whole_file
-from passerby.io.track_files import as_spreadsheet_text
+from passerby.io.track_files import as_spreadsheet_text, write_parquet
 from passerby.tables import Array
 
 TABLE_SUFFIXES = (".csv", ".parquet")
@@ -32,6 +32,6 @@ def as_csv(table: pl.DataFrame) -> str:
 def write_labels(table: pl.DataFrame, path: Path) -> None:
     with whole_file(path) as draft:
         if path.suffix.lower() == ".parquet":
-            table.write_parquet(draft)
+            write_parquet(table.lazy(), draft)
         else:
             draft.write_bytes(as_csv(table).encode())

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from passerby.addresses import Address
 from passerby.errors import InputError
 from passerby.io.box_files import BoxFile
 from passerby.io.sheets import read_text
@@ -22,6 +23,27 @@ if TYPE_CHECKING:
     from passerby.io.video import VideoFile
 
 ASSUMED_FPS = 30.0
+_VIDEO_SUFFIXES = [
+    ".3gp",
+    ".asf",
+    ".avi",
+    ".dav",
+    ".flv",
+    ".h264",
+    ".h265",
+    ".m2ts",
+    ".m4v",
+    ".mkv",
+    ".mov",
+    ".mp4",
+    ".mpeg",
+    ".mpg",
+    ".mts",
+    ".ogv",
+    ".ts",
+    ".webm",
+    ".wmv",
+]
 TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".parquet", ".pq")
 
 
@@ -86,6 +108,28 @@ def source_names(paths: Sequence[Path]) -> list[str]:
     if len({name.casefold() for name in names}) < len(names):
         raise InputError(f"{max(names, key=names.count)}: is given twice; give each source once, or rename one")
     return names
+
+
+def list_sources(paths: Sequence[Path], besides: Path) -> list[Path]:
+    """A folder that is no source itself stands for the videos and sequences in it, outside runs and `besides`."""
+    found = []
+    for path in paths:
+        if address := Address.of(path):
+            raise InputError(f"{address.shown}: is live, and a batch is of recordings; give it to track")
+        inner = []
+        for folder, folders, files in os.walk(path) if path.is_dir() and not (path / "seqinfo.ini").exists() else ():
+            is_passed = (
+                "run.json" in files
+                or "cache" in folders
+                or (folder != str(path) and Path(folder).resolve() == besides.resolve())
+            )
+            folders[:] = [] if is_passed or "seqinfo.ini" in files else [name for name in folders if name[0] != "."]
+            videos = [
+                Path(folder, name) for name in files if Path(name).suffix.lower() in _VIDEO_SUFFIXES and name[0] != "."
+            ]
+            inner += [Path(folder)] if "seqinfo.ini" in files else [] if is_passed else videos
+        found += sorted(inner) or [path]
+    return list(dict.fromkeys(found))
 
 
 def read_sequence_info(folder: Path) -> dict[str, str]:
@@ -155,6 +199,8 @@ def _open_parts(paths: Path | Sequence[Path], fps: float | None) -> Source:
 
 def _open(path: Path, fps: float | None) -> Source:
     """The source's rate is 0 where it is not known."""
+    if address := Address.of(path):
+        raise InputError(f"{address.shown}: is live; give it to track alone, or to scene with other live cameras")
     try:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder; check the name")

@@ -43,10 +43,17 @@ def write_tracks(
         return
     with whole_file(path) as draft:
         if suffix == ".parquet":
-            rounded(table).sink_parquet(draft)
+            write_parquet(rounded(table), draft)
         else:
             with draft.open("wb") as file:
                 write_text(table, suffix, file, header=True)
+
+
+def write_parquet(table: pl.LazyFrame, path: Path) -> None:
+    try:
+        table.sink_parquet(path)
+    except pl.exceptions.ComputeError as error:  # which is how Polars reports a full disk here
+        raise OSError("the disk may be full") from error
 
 
 def rounded(table: pl.LazyFrame) -> pl.LazyFrame:

@@ -13,6 +13,7 @@ import numpy as np
 
 from passerby.errors import InputError
 from passerby.io.pictures import Picture, check_size
+from passerby.parallel import thread_limit
 from passerby.tables import Array
 
 # FFmpeg would show a text file as a terminal animation, and follow a playlist to other files and hosts.
@@ -53,10 +54,7 @@ class VideoFile:
                 if time_s >= end_s:
                     return
                 if time_s >= start_s and (only is None or index in only):
-                    deep_grey = len(frame.format.components) == 1 and frame.format.components[0].bits > 8
-                    pixels = "gray16le" if deep_grey else "rgb24"
-                    image: Array = converter.reformat(frame, *self._stored_size, pixels).to_ndarray()
-                    yield Picture(index, time_s, np.rot90(image, self._turns))
+                    yield Picture(index, time_s, np.rot90(as_image(converter, frame, self._stored_size), self._turns))
                 if index >= last:
                     return
 
@@ -85,7 +83,7 @@ class VideoFile:
 
     def _stream(self, container: av.container.InputContainer) -> av.VideoStream:
         stream = max(_moving_streams(container), key=lambda s: s.codec_context.width * s.codec_context.height)
-        stream.codec_context.thread_type = "AUTO"
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", thread_limit()
         return stream
 
     def _decode(self, start_s: float) -> Generator[tuple[int, float, av.VideoFrame]]:
@@ -124,6 +122,11 @@ class VideoFile:
                         self.notes.append(note)
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: cannot be decoded ({error.strerror}); copy or export it again") from error
+
+
+def as_image(converter: av.video.reformatter.VideoReformatter, frame: av.VideoFrame, size: tuple[int, int]) -> Array:
+    deep_grey = len(frame.format.components) == 1 and frame.format.components[0].bits > 8
+    return converter.reformat(frame, *size, "gray16le" if deep_grey else "rgb24").to_ndarray()
 
 
 def _moving_streams(container: av.container.InputContainer) -> list[av.VideoStream]:

@@ -193,6 +193,7 @@ class Settings(Settable):
     appearance: bool = True
     look_every_s: float = 0.13
     seed: Seed = 0
+    box_bonus: Signed = 0.0
     boxes: BoxSettings = BoxSettings()
     seeds: SeedSettings = SeedSettings()
     motion: MotionSettings = MotionSettings()

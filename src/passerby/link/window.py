@@ -78,7 +78,11 @@ class Window:
 
     def flush(self) -> Tracks:
         """Make every frame final."""
-        return Tracks.empty() if self.oldest_pending_s is None else self._decide(np.inf)
+        return self.settle(np.inf)
+
+    def settle(self, until_s: float) -> Tracks:
+        """Make the frames up to that time final, and at least one, without waiting for more."""
+        return Tracks.empty() if self.oldest_pending_s is None else self._decide(until_s)
 
     def provisional(self) -> Tracks:
         """The newest frame's rows as they stand. Nothing is decided."""
@@ -167,7 +171,7 @@ class Window:
             learned = replace(learned, carried_share=float((threaded & ~detected).sum() / max(threaded.sum(), 1)))
         tick = self.detections.frame - frames.frame[0]
         # The more people the detector is seen to miss, the likelier are its doubtful boxes to be people.
-        leniency = settings.carry.leniency * learned.carried_share
+        leniency = settings.box_bonus + settings.carry.leniency * learned.carried_share
         logits = np.where(detected, learned.scores.logits(self.detections.score) + leniency, 0.0)
         rows = np.flatnonzero(self._in_play(frames.time_s[tick], logits, relearn) & linkable)
         detections, tick, logits, label = self.detections[rows], tick[rows], logits[rows], self.detections.label[rows]

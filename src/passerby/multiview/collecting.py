@@ -1,6 +1,7 @@
 """A view's sightings, put together from what its own tracker decides."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _LEAST_IOU_WITH_DRAWN = 0.7
 class Collector:
     """Is a witness of a view's window."""
 
-    _detected: list[Sightings] = field(default_factory=list)
+    detected: list[Sightings] = field(default_factory=list)
 
     def __call__(self, linking: Linking, ids: Array, final: Array, gallery: object) -> None:
         batch, clear = linking.batch, np.zeros(len(ids))
@@ -27,7 +28,10 @@ class Collector:
         rows = np.flatnonzero(final & batch.detected & ((ids > 0) | (batch.reward > 0)))
         found, origin = batch.detections[rows], np.full(len(rows), DETECTED)
         columns = found.frame, batch.time_s[rows], found.corners, found.corners, found.score, found.label, origin
-        self._detected.append(Sightings(*columns, batch.reward[rows], ids[rows], found.look, clear[rows]))
+        self.detected.append(Sightings(*columns, batch.reward[rows], ids[rows], found.look, clear[rows]))
+
+    def since(self, time_s: float) -> Self:
+        return type(self)([recent for part in self.detected if len(recent := part[part.time_s >= time_s])])
 
     def view(self, name: str, size: tuple[float, float], frames: Frames, tracks: Tracks, moves: bool) -> View:
         """`tracks` are the window's rows. Those that only fill a gap where a detector looked are no evidence."""
@@ -35,7 +39,7 @@ class Collector:
         rows = tracks[(tracks.origin != DETECTED) & ~(searched & (tracks.origin == FILLED))]
         columns = rows.frame, rows.time_s, rows.corners, rows.corners, rows.score, rows.label, rows.origin
         carried = Sightings(*columns, np.zeros(len(rows)), rows.id, np.empty(len(rows), object), np.zeros(len(rows)))
-        seen = Sightings.join([carried, *self._detected])
+        seen = Sightings.join([carried, *self.detected])
         seen = seen[np.argsort(seen.frame, kind="stable")]
         spare = int(tracks.id.max(initial=0)) + 1
         drawn, track, owned = seen.drawn.copy(), seen.track.copy(), np.flatnonzero(seen.track)

@@ -57,6 +57,11 @@ class Rig:
         """Inside, lengths are those of people of the usual height. This turns them into metres."""
         return self.height_m / cam.MEAN_HEIGHT_M
 
+    def on_one_clock(self) -> Self:
+        return replace(
+            self, mounts=tuple(replace(mount, camera=mount.camera * _WITHOUT_CLOCK) for mount in self.mounts)
+        )
+
     def cameras(self, members: list[int]) -> Array:
         return np.array([self.mounts[n].camera for n in members])
 

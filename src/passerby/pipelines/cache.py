@@ -6,19 +6,15 @@ that was taken from the pictures: boxes, looks, carried boxes and the camera's m
 
 import hashlib
 import itertools
-import re
 import shutil
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from passerby.errors import InputError
 from passerby.io.archive import read_archive, table_from_arrays, table_to_arrays, write_archive
-from passerby.tables import Detections, Frames
+from passerby.tables import Detections, Frames, Parcel
 
-Parcel = tuple[Frames, Detections]
 _KIND, _FORMAT_VERSION = "cache chunk", 1
-_CHUNK_FRAMES, _CHUNK_WORK_S = 250, 20.0
 
 
 class Shelf:
@@ -27,7 +23,8 @@ class Shelf:
     def __init__(self, root: Path | None, name: str, recipe: object) -> None:
         self._folder = root and root / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]}"
         self._waiting: list[Parcel] = []
-        self._count, self._stored_at = 0, time.monotonic()
+        self._count = 0
+        self.checkpoint = self._folder and self._folder / "checkpoint"
 
     def read(self) -> Iterator[tuple[Parcel, bool]]:
         """Each chunk up to the first that is missing or damaged, and whether it is the last. New ones follow these."""
@@ -46,15 +43,12 @@ class Shelf:
                 header["last"],
             )
 
-    def add(self, parcel: Parcel) -> list[Parcel]:
-        """Gives the chunk that this completes, if it does."""
-        due = len(self._waiting) >= _CHUNK_FRAMES or time.monotonic() - self._stored_at > _CHUNK_WORK_S
-        stored = self.store(last=False) if due else []
-        self._waiting.append(parcel)
-        return stored
+    def add(self, parcels: Iterable[Parcel]) -> None:
+        self._waiting += parcels
 
     def store(self, last: bool) -> list[Parcel]:
-        waiting, self._waiting, self._stored_at = self._waiting, [], time.monotonic()
+        """Write what was added as one chunk, and give it."""
+        waiting, self._waiting = self._waiting, []
         if not waiting:
             return []
         frames, detections = (
@@ -63,16 +57,23 @@ class Shelf:
         )
         if self._folder:
             arrays = table_to_arrays("frames", frames) | table_to_arrays("boxes", detections)
-            write_archive(self._path(self._count), _KIND, _FORMAT_VERSION, {"last": last}, arrays)
+            write_archive(self._path(self._count), _KIND, _FORMAT_VERSION, {"last": last}, arrays, lasting=False)
             self._count += 1
+            if last:
+                (self._folder / "checkpoint").unlink(missing_ok=True)
         return [(frames, detections)]
 
     def remove_others(self) -> None:
-        """Those of its kind, from runs with other settings."""
-        if self._folder:
-            for folder in self._folder.parent.iterdir():
-                if re.fullmatch(self._folder.name[:-16] + "[0-9a-f]{16}", folder.name) and folder != self._folder:
-                    shutil.rmtree(folder, ignore_errors=True)
+        for folder in self._others():
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def has_unfinished_others(self) -> bool:
+        return any((folder / "checkpoint").exists() for folder in self._others())
+
+    def _others(self) -> list[Path]:
+        """The shelves of its kind, from runs with other settings."""
+        own = self._folder
+        return [] if own is None else [one for one in own.parent.glob(own.name[:-16] + "[0-9a-f]" * 16) if one != own]
 
     def _path(self, number: int) -> Path:
         assert self._folder is not None

@@ -1,5 +1,6 @@
 """A run's corrections: read at the door, and applied once all its rows are known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,6 +11,7 @@ import polars as pl
 
 from passerby.review.constraints import Constraints
 from passerby.review.corrections import Corrections
+from passerby.review.doubts import Doubts
 from passerby.review.relinking import Relinking
 from passerby.tracks import Tracks
 
@@ -26,9 +28,9 @@ class Correcting:
     def of(cls, path: str | PathLike[str], notes: list[str]) -> Self:
         return cls(Corrections.read(Path(path)), notes)
 
-    def rows(self, tracks: Tracks) -> Tracks:
+    def rows(self, tracks: Tracks, rivals: Sequence[Doubts] = ()) -> Tracks:
         constraints = Constraints.of(self.corrections, tracks)
-        self._relinking = Relinking(tracks, constraints)
+        self._relinking = Relinking(tracks, constraints, Doubts.join([Doubts.empty(), *rivals]))
         self._names = self._relinking.names(self.corrections.place)
         self.notes += constraints.notes
         return self._relinking.rows()

@@ -1,5 +1,7 @@
 """What `track`, `scene` and `follow` share: rows come out of some work, and go into a run folder if one is named."""
 
+import io
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import polars as pl
 
 from passerby.errors import InputError
 from passerby.io.clock import as_clock
-from passerby.io.track_files import SUFFIXES, write_tracks
+from passerby.io.track_files import SUFFIXES, write_text, write_tracks
 from passerby.pipelines.job import Job
 from passerby.pipelines.results import Results
 from passerby.pipelines.run_folder import REPORT, TABLE, VEIL, VIDEO, RunFolder, open_run_folder
@@ -22,6 +24,7 @@ from passerby.pipelines.work import Work, Writer
 from passerby.tracks import Tracks
 
 Format = Literal["csv", "mot", "parquet", "cvat", "jsonl"]
+PIPE = "-"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,11 @@ class Delivery:
 
     def of(self, work: Work) -> Tracks:
         writers, start = self.writers(work), as_clock(self.start_time)
-        if self.out is not None:
+        if str(self.out) == PIPE:
+            pipe, parts = Pipe(self), [Tracks.empty()]
+            for rows in work.rows(None):
+                pipe.write(rows.to_polars())
+        elif self.out is not None:
             work.prepare(self.report, self.blur)
             writers |= work.further_files()
             files = [*writers, *[REPORT] * self.report]
@@ -83,7 +90,7 @@ class Delivery:
         with first.stopwatch("write"):
             for name, write in writers.items():
                 write(results, folder.drafts / name)
-        record = record_of(work, start) | {"rows": results.row_count} | work.record(results)
+        record = _record_of(work, start) | {"rows": results.row_count} | work.record(results)
         if self.report:
             with first.stopwatch("report"):
                 work.write_report(record | {"files": folder.files}, results, folder.drafts / REPORT)
@@ -92,7 +99,25 @@ class Delivery:
         return kept
 
 
-def record_of(work: Work, start: datetime | None) -> dict[str, Any]:
+class Pipe:
+    """Rows on standard output, as they become final."""
+
+    def __init__(self, delivery: Delivery) -> None:
+        kinds = delivery.formats[1:] or ["csv"]
+        if len(kinds) > 1 or kinds[0] not in ("csv", "jsonl", "mot") or delivery.video:
+            raise InputError("-o - carries one of csv, jsonl and mot, and no video; give a folder for the others")
+        self._suffix, self._is_first = SUFFIXES[kinds[0]], True
+
+    def write(self, rows: pl.DataFrame) -> None:
+        if self._suffix == ".txt" and "view" in rows.columns:
+            raise InputError("MOT text holds one view; give --format jsonl, or a folder")
+        write_text(rows.lazy(), self._suffix, text := io.BytesIO(), self._is_first)
+        sys.stdout.buffer.write(text.getvalue())
+        sys.stdout.buffer.flush()
+        self._is_first = False
+
+
+def _record_of(work: Work, start: datetime | None) -> dict[str, Any]:
     """What every run.json begins with."""
     sources, first = [job.about(name) for name, job in work.jobs.items()], next(iter(work.jobs.values()))
     start = start or first.source.start_time

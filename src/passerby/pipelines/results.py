@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from passerby.io.atomic import whole_file
+from passerby.io.track_files import write_parquet
 from passerby.tracks import Tracks
 
 _ROWS_A_PART = 10_000
@@ -38,5 +39,5 @@ class Results:
         if self._waiting:
             self._parts.append(self.folder / f"rows {len(self._parts)}")
             with whole_file(self._parts[-1]) as draft:
-                type(self._waiting[0]).join(self._waiting).to_polars().write_parquet(draft)
+                write_parquet(type(self._waiting[0]).join(self._waiting).to_polars().lazy(), draft)
             self._waiting, self._stored_rows = [], self.row_count

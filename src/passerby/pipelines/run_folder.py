@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,14 +38,13 @@ class RunFolder:
 
     def finish(self, record: Mapping[str, Any]) -> None:
         """Move the drafts into place, and remove what only the run before wrote."""
-        versions = {name: _version(name) for name in _LIBRARIES}
         text = json.dumps(
-            {"format_version": FORMAT_VERSION, **record, "files": self.files, "versions": versions}, indent=1
+            {"format_version": FORMAT_VERSION, **record, "files": self.files, "versions": library_versions()}, indent=1
         )
         with whole_file(self.drafts / RECORD) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
         with writing(self.path):
-            outdated = set(_recorded_files(self.path)) - set(self.files)
+            outdated = set(recorded_files(self.path)) - set(self.files)
             (self.drafts / "moving in").touch()
             (self.path / RECORD).unlink(missing_ok=True)
             for name in (*self.files, RECORD):
@@ -58,25 +58,37 @@ def open_run_folder(path: Path, files: Sequence[str], inputs: Sequence[Path], ov
     """Claim the folder for one run, which is to write `files` and reads `inputs`."""
     folder = RunFolder(path, files)
     with writing(path):
-        _check_nothing_is_lost(folder, inputs, overwrite)
-        folder.cache.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.cache / "lock", timeout=0)
+        check_nothing_is_lost(path, files, inputs, overwrite)
+    with claimed(path, folder.cache / "lock"):
         try:
-            lock.acquire()
+            with writing(path):
+                folder.drafts.mkdir(exist_ok=True)
+                for left in folder.drafts.iterdir():  # by a run that was killed
+                    if left.name != "moving in":
+                        left.unlink()
+            yield folder
+        finally:
+            if (path / RECORD).exists() or not (folder.drafts / "moving in").exists():
+                shutil.rmtree(folder.drafts, ignore_errors=True)
+
+
+@contextmanager
+def claimed(path: Path, lock_file: Path) -> Iterator[None]:
+    with writing(path):
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            (lock := FileLock(lock_file, timeout=0)).acquire()
         except Timeout:
             raise InputError(f"{path}: another run is writing here; wait for it, or give another -o") from None
     try:
-        with writing(path):
-            folder.drafts.mkdir(exist_ok=True)
-        yield folder
+        yield
     finally:
-        if (path / RECORD).exists() or not (folder.drafts / "moving in").exists():
-            shutil.rmtree(folder.drafts, ignore_errors=True)
         lock.release()
 
 
-def _check_nothing_is_lost(folder: RunFolder, inputs: Sequence[Path], overwrite: bool) -> None:
-    names = dict.fromkeys((RECORD, *folder.files, *_recorded_files(folder.path)))
+def check_nothing_is_lost(path: Path, files: Sequence[str], inputs: Sequence[Path], overwrite: bool) -> None:
+    folder = RunFolder(path, files)
+    names = dict.fromkeys((RECORD, *folder.files, *recorded_files(folder.path)))
     present = [folder.path / name for name in names if (folder.path / name).exists()]
     for file in present:
         if file.is_dir() or any(file.samefile(given) for given in inputs):
@@ -89,12 +101,17 @@ def _check_nothing_is_lost(folder: RunFolder, inputs: Sequence[Path], overwrite:
         raise InputError(f"{present[0]}: already exists; give --overwrite to replace it, or another -o")
 
 
-def _recorded_files(path: Path) -> list[str]:
+def recorded_files(path: Path) -> list[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads((path / RECORD).read_bytes())
         if "passerby" in record["versions"]:
             return [name for name in record["files"] if name == os.path.basename(name)]  # noqa: PTH119
     return []
+
+
+@cache
+def library_versions() -> dict[str, str | None]:
+    return {name: _version(name) for name in _LIBRARIES}
 
 
 def _version(library: str) -> str | None:

@@ -29,23 +29,31 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def table_files(folder: Path, record: dict[str, Any]) -> list[Path]:
-    """A live run has one for each hour."""
-    return [folder / Path(name).name for name in record.get("hours", [TABLE])]
+def _hours(folder: Path, record: dict[str, Any], name: str, latest: bool) -> list[Path]:
+    """A live run has such a file for each hour, of which old ones may have been moved away."""
+    if "closed" not in record:
+        return [folder / name]
+    return [
+        file
+        for file in (*([] if latest else sorted(folder.glob(f"{name[:-4]}-*Z*.csv"))), folder / name)
+        if file.exists()
+    ]
 
 
-def open_run(folder: Path) -> Run:
+def open_run(folder: Path, latest: bool = False) -> Run:
     record = read_record(folder)
     kind, tables = SceneTracks if "sources" in record else Tracks, []
-    for file in table_files(folder, record):
+    for file in _hours(folder, record, TABLE, latest):
         # A table that a spreadsheet has saved since needs the forgiving reader.
         tables.append(own if (own := read_own_table(file)) is not None else kind.load(file).to_polars())
-    rows = pl.concat(tables) if tables else Tracks.empty().to_polars()
+    rows = pl.concat(tables, how="diagonal") if tables else Tracks.empty().to_polars()
     if GROUND not in record["files"]:
         return Run(record, rows)
-    if (ground := read_own_table(folder / GROUND)) is None:
+    files = _hours(folder, record, GROUND, latest)
+    grounds = [table for file in files if (table := read_own_table(file)) is not None]
+    if len(grounds) < max(len(files), 1):
         raise InputError(f"{folder / GROUND}: is missing or has been changed; run scene again with --overwrite")
-    return Run(record, rows, ground, read_json(folder / RIG))
+    return Run(record, rows, pl.concat(grounds), read_json(folder / RIG))
 
 
 def open_tracks(given: Path | Tracks, fps: float | None) -> Run:

@@ -11,8 +11,10 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from passerby.addresses import Address
 from passerby.analyze.run import Run
 from passerby.io.atomic import whole_file
+from passerby.limits import MAX_VIEWS
 from passerby.multiview.camera import scene_time
 from passerby.multiview.rig import Rig
 from passerby.multiview.rig_file import rig_to_json, write_rig
@@ -22,7 +24,7 @@ from passerby.pipelines.delivery import Delivery, Format
 from passerby.pipelines.job import Job, Progress
 from passerby.pipelines.results import Results
 from passerby.pipelines.run_folder import GROUND, RIG
-from passerby.pipelines.viewing import GivenRig, Sources, Viewing, open_rig
+from passerby.pipelines.viewing import GivenRig, Sources, Viewing, open_rig, split_options
 from passerby.pipelines.work import Work, Writer, veils_beside
 from passerby.render.blur import Veil
 from passerby.review.questions import Question, open_questions, questions
@@ -51,12 +53,23 @@ def scene(
     keeps ids of its own, and a warning says why. `options` are the other arguments of `track`; `detections` and `fps`
     may be lists, with one for each source.
     """
+    delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
+    listed = [sources] if isinstance(sources, (str, PathLike)) else list(sources)
+    if (
+        1
+        < len(addresses := [address for source in listed if (address := Address.of(source))])
+        == len(listed)
+        <= MAX_VIEWS
+    ):
+        from passerby.pipelines.live.run import track_live
+
+        own, settings = split_options(options | {"corrections": corrections})
+        return cast(SceneTracks, track_live(addresses, own, delivery, (settings, rig)))
     viewing = Viewing.of(sources, options, progress)
     known = None if rig is None else open_rig(rig, viewing.jobs, viewing.settings.height_m)
     correcting = (
         None if corrections is None else Correcting.of(corrections, next(iter(viewing.jobs.values())).source.notes)
     )
-    delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
     return cast(SceneTracks, delivery.of(_Sharing(viewing, rig, known, correcting)))
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
+from passerby.addresses import Address
 from passerby.detect.given import Detector
 from passerby.detect.model_store import Precision
 from passerby.detect.selection import Region
@@ -45,12 +46,18 @@ def track(
 ) -> Tracks:
     """Find the people in a video, a folder or a file of boxes, and give each one identity.
 
-    Several videos are the consecutive parts of one recording.
+    Several videos are the consecutive parts of one recording. A stream's address or a webcam's number is followed
+    live, for `end` seconds or until Ctrl-C; its rows are returned only if there is no `out`.
+
     The arguments are the options of `passerby track`; `settings` is its `--set`. Nothing is written unless `out`
     names a run folder. With `keep_rows=False` the rows go only there, so that memory stays flat however long the video.
     """
     finding = detections, detector, classes, ignore, detect_every, precision
     options = Options(start, end, fps, delay, *finding, method, solver, reentry, corrections, settings)
     delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
-    paths = [Path(path) for path in ([source] if isinstance(source, (str, PathLike)) else source)]
-    return delivery.of(Tracking.of(paths, options, progress))
+    sources = [source] if isinstance(source, (str, PathLike)) else list(source)
+    if len(sources) == 1 and (address := Address.of(sources[0])):
+        from passerby.pipelines.live.run import track_live
+
+        return track_live([address], options, delivery)
+    return delivery.of(Tracking.of([Path(path) for path in sources], options, progress))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -29,6 +29,7 @@ from passerby.tracks import Tracks
 
 if TYPE_CHECKING:
     from passerby.pipelines.correcting import Correcting
+    from passerby.pipelines.pieces import Pieces
     from passerby.pipelines.watch import Watch
     from passerby.render.blur import Veil
 
@@ -55,6 +56,14 @@ class Options:
     corrections: str | PathLike[str] | None = None
     settings: Mapping[str, object] | None = None
 
+    def absolute(self) -> Self:
+        """With paths that hold in any working folder."""
+        files = {name: getattr(self, name) for name in ("detector", "corrections")}
+        found: dict[str, Any] = {
+            name: Path(file).absolute() for name, file in files.items() if file and not callable(file)
+        }
+        return replace(self, **found)
+
 
 def _check_classes_occur(source: Source, selection: Selection) -> None:
     if selection.classes and source.detections and not selection.of_wanted_class(source.detections.label).any():
@@ -68,7 +77,9 @@ class Tracking(Work):
     finder: Finder
     selection: Selection
     window: Window
-    watch: "Watch | None" = None
+    watch: "Watch | Pieces | None" = None
+    seams_s: list[float] = field(default_factory=list)
+    """Where the footage is cut into pieces, if it is."""
     correcting: "Correcting | None" = None
     doubter: Doubter | None = None
     everyone: list[tuple[Array, Array]] | None = None
@@ -77,22 +88,22 @@ class Tracking(Work):
     on_frames: Callable[[Frames], None] | None = None
 
     @classmethod
-    def of(cls, source: Sequence[Path], options: Options, progress: Progress | None) -> Self:
+    def of(cls, source: Sequence[Path] | Source, options: Options, progress: Progress | None) -> Self:
         """Check the source and the options, before any work is done."""
         stopwatch, selection = Stopwatch(), Selection.of(options.classes, options.ignore)
         named: dict[str, object] = {"method": options.method, "solver": options.solver, "reentry": options.reentry}
         named |= {} if options.delay is None else {"delay_s": options.delay}
         with stopwatch("read"):
-            opened = open_source(source, options.detections, options.fps)
+            opened = source if isinstance(source, Source) else open_source(source, options.detections, options.fps)
         job = Job(opened, options.start, options.end, progress, stopwatch)
         _check_classes_occur(opened, selection)
         finder = Finder(opened, options.detector, selection.classes, options.detect_every, options.precision)
         if finder.is_built_in:
-            from passerby.detect.detr import SCORE_SHIFT
+            from passerby.detect.detr import BOX_BONUS, SCORE_SHIFT
 
-            named["boxes.least_score_shift"] = SCORE_SHIFT
+            named |= {"boxes.least_score_shift": SCORE_SHIFT, "box_bonus": BOX_BONUS}
         chosen = Settings().changed(named | dict(options.settings or {}))
-        if chosen.method == "hybrid" and opened.footage is None:
+        if chosen.method == "hybrid" and opened.detections is not None and opened.footage is None:
             raise InputError(
                 f"{opened.path}: has no pictures, which --method hybrid needs; give the video, or another method"
             )
@@ -119,12 +130,19 @@ class Tracking(Work):
         if self.correcting is None:
             yield from self._linked(cache)
         else:
+            self.prepare(report=self.doubter is None, blur=False)
+            assert self.doubter is not None
+            self.doubter.rivals = []
             self._uncorrected = Tracks.join(list(self._linked(cache)))
-            yield self.correcting.rows(self._uncorrected)
+            yield self.correcting.rows(self._uncorrected, self.doubter.rivals)
 
     def _linked(self, cache: Path | None) -> Iterator[Tracks]:
         job = self.job
-        if job.source.footage is not None:
+        if self.seams_s and cache:
+            from passerby.pipelines.pieces import Pieces
+
+            self.watch = Pieces(job, self.finder, self.window.settings, cache, self.seams_s)
+        elif job.source.footage is not None:
             from passerby.pipelines.watch import Watch  # a file of boxes need not wait for OpenCV to load
 
             self.watch = Watch(job, self.finder, self.window.settings, cache)

@@ -38,6 +38,13 @@ def list_views(sources: Sources) -> dict[str, Path]:
     return dict(zip(source_names(paths), paths, strict=True))
 
 
+def split_options(options: dict[str, Any]) -> tuple[Options, GroundSettings]:
+    """Those of each view's own tracker, and the scene's."""
+    given = dict(options.get("settings") or {})
+    own = {key: given.pop(key) for key in list(given) if key.startswith("scene.")}
+    return replace(Options(**options), settings=given), SceneSettings().changed(own).scene
+
+
 def open_rig(given: GivenRig, jobs: dict[str, Job], height_m: float = MEAN_HEIGHT_M) -> Rig:
     rig, place = (given, "the rig") if isinstance(given, Rig) else (read_rig(Path(given), height_m), given)
     return rig_for(rig, place, {name: job.source.size for name, job in jobs.items()})
@@ -51,9 +58,7 @@ class Viewing:
     @classmethod
     def of(cls, sources: Sources, options: dict[str, Any], progress: Progress | None) -> Self:
         """`options` are those of `track`. `detections` and `fps` may be a list, with one for each source."""
-        paths, given = list_views(sources), dict(options.get("settings") or {})
-        own = {key: given.pop(key) for key in list(given) if key.startswith("scene.")}
-        common, trackings = replace(Options(**options), settings=given), dict[str, Tracking]()
+        paths, (common, settings), trackings = list_views(sources), split_options(options), dict[str, Tracking]()
         detections, rates = (_for_each(name, options.get(name), len(paths)) for name in ("detections", "fps"))
         for (name, path), boxes, fps in zip(paths.items(), detections, rates, strict=True):
             trackings[name] = Tracking.of([path], replace(common, detections=boxes, fps=fps), _named(progress, name))
@@ -65,7 +70,7 @@ class Viewing:
             )
         for tracking in others:
             tracking.job = replace(tracking.job, stopwatch=first.job.stopwatch)
-        return cls(trackings, SceneSettings().changed(own).scene)
+        return cls(trackings, settings)
 
     @property
     def jobs(self) -> dict[str, Job]:

@@ -1,28 +1,30 @@
 """The one pass over a source's pictures, which yields its frames and boxes in parcels."""
 
+import logging
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from passerby.carry.carrier import Carrier
-from passerby.carry.keyframes import Keyframes
-from passerby.io.pictures import Picture, ToneMap, read_ahead
-from passerby.link.observer import Observer
+from passerby.carry.checkpoint import read_checkpoint, write_checkpoint
+from passerby.carry.keyframes import Look
+from passerby.carry.seer import Seer
+from passerby.io.pictures import read_ahead
 from passerby.link.settings import Settings
-from passerby.pipelines.cache import Parcel, Shelf
+from passerby.pipelines.cache import Shelf
 from passerby.pipelines.finder import Finder, file_stamp
 from passerby.pipelines.job import Job
-from passerby.tables import Array, Detections, Frames
+from passerby.tables import Array, Detections, Frames, Parcel
+
+log = logging.getLogger("passerby")
+_CHECKPOINT_S = 5.0
 
 
 class Watch:
-    """A run that was broken off goes through its pictures again, but does not ask the detector twice."""
+    """With a cache, a run that was broken off goes on from its last checkpoint."""
 
     def __init__(self, job: Job, finder: Finder, settings: Settings, cache: Path | None) -> None:
         assert job.source.footage is not None
-        self._job, self._finder, self._footage = job, finder, job.source.footage
-        self._tone, self._observer, self._carrier = ToneMap(), Observer(settings), Carrier(settings)
-        self._keyframes, self._carries = Keyframes(finder.every_s, settings.keyframes), settings.carries
+        self._job, self._finder, self._footage, self._settings = job, finder, job.source.footage, settings
         recipe = finder.recipe() if cache else None
         pictures = [file_stamp(file) for file in self._footage.files], job.source.fps, float(job.start_s)
         found_by = pictures, recipe, finder.every_s, settings.keyframes
@@ -38,67 +40,65 @@ class Watch:
         self._next_known: tuple[int, Detections | None] | None = (-1, None)
 
     def parcels(self) -> Generator[Parcel]:
-        report, done = self._job.reporter("Tracking"), -1
+        report, stored = self._job.reporter("Tracking"), -1
         for parcel, last in self._seen.read():
             report(parcel[0].time_s[-1])
             yield parcel
             if last:
                 return
-            done = parcel[0].frame[-1]
+            stored = int(parcel[0].frame[-1])
         try:
-            for frames, detections in self._all_frames():
-                if frames.frame[0] > done:
-                    yield from self._seen.add((frames, detections))
+            yield from self._from_pictures(stored)
         finally:
             self._answers.store(last=False)
-        yield from self._seen.store(last=True)
 
     def tidy(self) -> None:
         self._answers.remove_others()
         self._seen.remove_others()
 
-    def _all_frames(self) -> Iterator[Parcel]:
-        job, report, last = self._job, self._job.reporter("Tracking"), -1
-        with closing(read_ahead(self._footage.pictures(job.start_s, job.end_s))) as pictures:
-            for picture in pictures:
-                yield from self._see(picture)
+    def _start(self, stored: int) -> tuple[Seer, int, float]:
+        """A seer, and the frame and time that it saw last."""
+        path, shown = self._seen.checkpoint, self._job.source.path
+        if path and (restored := read_checkpoint(path, self._settings, stored, self._footage.pictures)):
+            log.warning("%s: going on from %.1f s", shown, restored[2])
+            return restored
+        if self._seen.has_unfinished_others():
+            log.warning(
+                "%s: it or the settings have changed since the unfinished run, so this one starts afresh", shown
+            )
+        return Seer(self._settings, self._finder.every_s), -1, self._job.start_s
+
+    def _from_pictures(self, stored: int) -> Iterator[Parcel]:
+        job, given, report = self._job, self._job.source.detections, self._job.reporter("Tracking")
+        (seer, last, saved_s), previous = self._start(stored), None
+        with closing(read_ahead(self._footage.pictures(saved_s, job.end_s))) as pictures:
+            for picture in (picture for picture in pictures if picture.frame > last):
+                if picture.time_s >= saved_s + _CHECKPOINT_S:
+                    # One frame is always left over, for the chunk that is marked as the last.
+                    chunk = self._seen.store(last=False)
+                    stored, saved_s = int(chunk[0][0].frame[-1]) if chunk else stored, picture.time_s
+                    self._answers.store(last=False)
+                    if self._seen.checkpoint and previous:
+                        write_checkpoint(self._seen.checkpoint, seer, self._settings, previous, stored)
+                    yield from chunk
+                boxes = self._search if given is None else given.between(picture.frame, picture.frame)
+                self._seen.add(
+                    parcel for parcel in seer.see(picture, boxes, job.stopwatch) if parcel[0].frame[0] > stored
+                )
+                previous, last = picture, picture.frame
                 report(picture.time_s)
-                last = picture.frame
         if job.given_end_s is None and last >= 0:
             job.source.check_detections_fit(last + 1)
-        yield from self._carrier.flush()
+        self._seen.add(parcel for parcel in seer.carrier.flush() if parcel[0].frame[0] > stored)
+        yield from self._seen.store(last=True)
 
-    def _see(self, picture: Picture) -> list[Parcel]:
-        (frame, time_s, _), stopwatch, given = picture, self._job.stopwatch, self._job.source.detections
-        image = self._tone(picture.image, time_s)
-        found = None if given is None else given.between(frame, frame)
-        with stopwatch("describe"):
-            shift, cut = self._observer.move(image, self._carrier.people if found is None else found.likeliest())
-        if given is None:
-            with stopwatch("detect"):
-                found = self._detect(frame, time_s, image, shift, cut)
-        with stopwatch("describe"):
-            detections = self._observer.describe(time_s, image, Detections.empty() if found is None else found)
-        row = Frames.one(frame, time_s, found is not None, shift, cut)
-        if given is not None and not self._carries:
-            return [(row, detections)]
-        with stopwatch("carry"):
-            return self._carrier.take(row, image, detections)
-
-    def _detect(self, frame: int, time_s: float, image: Array, shift: Array, cut: bool) -> Detections | None:
-        assert self._observer.previous is not None
-        carrier = self._carrier
-        look = self._keyframes.plan(
-            time_s, self._observer.previous, shift, cut, carrier.people, carrier.in_doubt, self._footage.size
-        )
-        while self._next_known and self._next_known[0] < frame:
+    def _search(self, row: Frames, image: Array, look: Look | None) -> Detections | None:
+        while self._next_known and self._next_known[0] < row.frame[0]:
             self._next_known = next(self._known, None)
         if self._next_known:
             return self._next_known[1]
-        found = None if look is None else self._finder.find(frame, image, look)
-        self._answers.add(
-            (Frames.one(frame, time_s, found is not None, shift, cut), Detections.empty() if found is None else found)
-        )
+        found = None if look is None else self._finder.find(int(row.frame[0]), image, look)
+        self._answers.add([(row, Detections.empty() if found is None else found)])
         return found
 
     def _known_boxes(self) -> Iterator[tuple[int, Detections | None]]:

@@ -6,6 +6,7 @@ from typing import Self
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from passerby import boxes
 from passerby.errors import InputError
 from passerby.review.corrections import Anchor, Corrections
 from passerby.tracks import Tracks
@@ -52,7 +53,9 @@ class Constraints:
                 )
         people = [sorted(rows) for rows in sets.subsets()]
         for one, other in (pair for rows in people for pair in itertools.combinations(rows, 2)):
-            if (first := Anchor.at(tracks, one))[::2] == (second := Anchor.at(tracks, other))[::2]:
+            first, second = Anchor.at(tracks, one), Anchor.at(tracks, other)
+            # Two boxes on one person are a duplicate, which the join removes.
+            if first[::2] == second[::2] and boxes.iou(tracks.corners[[one]], tracks.corners[[other]])[0] < 0.3:
                 raise InputError(
                     f"{place}: {joined_by(one)} would put one person in two places, {first} and {second}; remove one"
                 )

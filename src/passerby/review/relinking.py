@@ -15,8 +15,9 @@ from scipy.cluster.hierarchy import DisjointSet
 from passerby import boxes
 from passerby.errors import InputError
 from passerby.review.constraints import Constraints
+from passerby.review.doubts import Doubts
 from passerby.tables import Array
-from passerby.tracks import FILLED, SceneTracks, Tracks
+from passerby.tracks import DETECTED, FILLED, SceneTracks, Tracks
 
 Piece = tuple[int, int]
 """An old id, and the number of its cuts that lie before."""
@@ -28,24 +29,25 @@ _STUB_S, _MEETING_S, _MEETING_IOU = 0.5, 1.0, 0.15
 class Relinking:
     tracks: Tracks
     constraints: Constraints
+    rivals: Doubts = field(default_factory=Doubts.empty)
+    """The links that the tracker weighed. Where it has none to offer, overlaps and gaps decide."""
     _cuts: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
     _new_ids: dict[Piece, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        crossings = self._cut_for_joins()
+        crossings, partings = self._cut_for_joins(), []
         anchored = sorted(
             (row for rows in self.constraints.people for row in rows), key=lambda row: (self._id(row), self.time_s[row])
         )
         for one, other in itertools.pairwise(anchored):
             if self._piece_at(one) == self._piece_at(other) and self.time_s[one] < self.time_s[other]:
-                self._cut(self._id(one), self._weakest([self._id(one)], self.time_s[one], self.time_s[other]))
+                partings.append(self._parting(self._id(one), self.time_s[one], self.time_s[other]))
+                self._cut(*partings[-1][0])
         groups = self._grouped(crossings)
-        for cut in [(track, at_s) for track, cuts in self._cuts.items() for at_s in cuts]:
-            is_parted = not groups.connected(*self._sides(cut)) and all(cut not in pair for pair in crossings)
-            if is_parted and (partner := self._met_at(cut)):
-                crossings.append((cut, (partner, cut[1])))
-        for _, (partner, at_s) in crossings:
-            self._cut(partner, at_s)
+        needed = [(cut, other) for cut, other in partings if other and not groups.connected(*self._sides(cut))]
+        for crossing in needed:
+            self._cut(*crossing[1])
+            crossings.append(crossing)
         self._number(self._grouped(crossings))
 
     @cached_property
@@ -127,15 +129,34 @@ class Relinking:
         for pair in (pair for rows in self.constraints.people for pair in itertools.combinations(rows, 2)):
             one, other = sorted(pair, key=lambda row: self.time_s[row])
             pieces = self._piece_at(one), self._piece_at(other)
-            if (
-                pieces[0][0] != pieces[1][0]
-                and np.intersect1d(*(self._moment[self._piece_rows(p)] for p in pieces)).size
-            ):
-                at_s = self._weakest([pieces[0][0], pieces[1][0]], self.time_s[one], self.time_s[other])
-                crossings.append(((pieces[0][0], at_s), (pieces[1][0], at_s)))
+            early, late = (self._moment[self._piece_rows(piece)] for piece in pieces)
+            if pieces[0][0] != pieces[1][0] and np.intersect1d(early, late).size:
+                tracks, span_s = [pieces[0][0], pieces[1][0]], self.time_s[[one, other]]
+                fits = (self.rivals.ids == tracks).all(axis=1) & self._within(span_s)
+                at_s = self._weakest(tracks, span_s[0], span_s[1])
+                crossings.append(self._cheapest(fits) or ((tracks[0], at_s), (tracks[1], at_s)))
                 for cut in crossings[-1]:
                     self._cut(*cut)
         return crossings
+
+    def _within(self, span_s: Array) -> Array:
+        return (self.rivals.times_s[:, 0] >= span_s[0] - 1e-6) & (self.rivals.times_s[:, 1] <= span_s[1] + 1e-6)
+
+    def _cheapest(self, fits: Array) -> tuple[Cut, Cut] | None:
+        """The cuts that the best of those rivals needs: after its first box, and before its second."""
+        if not fits.any():
+            return None
+        best = np.flatnonzero(fits)[np.argmin(self.rivals.margin[fits])]
+        (early, late), (from_s, to_s) = self.rivals.ids[best].tolist(), self.rivals.times_s[best]
+        return (early, self._weakest([early], from_s, to_s)), (late, self._weakest([late], from_s, to_s))
+
+    def _parting(self, track: int, from_s: float, to_s: float) -> tuple[Cut, Cut | None]:
+        """Where to cut a track between those times, and the track that it may change places with there."""
+        if cuts := self._cheapest((self.rivals.ids == track).any(axis=1) & self._within(np.array([from_s, to_s]))):
+            own, other = cuts if cuts[0][0] == track else cuts[::-1]
+            return own, None if other[0] == track else other
+        cut = track, self._weakest([track], from_s, to_s)
+        return cut, (partner, cut[1]) if (partner := self._met_at(cut)) else None
 
     def _overlaps(self, rows: Array, others: Array) -> tuple[Array, Array, Array]:
         rows, others, corners = np.sort(rows), np.sort(others), self.tracks.corners
@@ -149,9 +170,9 @@ class Relinking:
         weakness = np.zeros(len(self.tracks))
         rows, _, iou = self._overlaps(self._rows[tracks[0]], others)
         np.maximum.at(weakness, rows, iou)
-        for number, track in enumerate(tracks):
-            seen = self._rows[track][self.tracks.origin[self._rows[track]] != FILLED]
-            unseen_s = np.diff(self.time_s[seen], prepend=-np.inf if number else self.time_s[seen[:1]])
+        for track in tracks:
+            seen = self._rows[track][self.tracks.origin[self._rows[track]] == DETECTED]
+            unseen_s = np.diff(self.time_s[seen], prepend=-np.inf)
             weakness[seen] += np.minimum(unseen_s, 2) / 2
         own = own[(self.time_s[own] > from_s) & (self.time_s[own] <= to_s)]
         return float(self.time_s[own[np.argmax(weakness[own])]]) if len(own) else float(to_s)
