@@ -25,6 +25,7 @@ TABLES = {
     "delay": accuracy.delays,
     "ablations": accuracy.default_ablations,
     "theses": accuracy.thesis_ablations,
+    "published": accuracy.on_pets,
     "solvers": accuracy.solvers,
     "hybrid": accuracy.hybrid_ablations,
     "speed": speed.against_peers,

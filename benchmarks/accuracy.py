@@ -122,3 +122,11 @@ def hybrid_ablations(bench):
             | columns(scores, "HOTA", "Recall", "Precision")
             | {"Frames/s": round(rate)}
         )
+
+
+def on_pets(bench):
+    """In the measures of Wang's Tables 3.3, 4.3 and 5.1."""
+    sequence = bench.data / "street/PETS09-S2L1"
+    for method in ("gcast", "bqpt", "hybrid", "auto"):
+        tracks = passerby.track(sequence, detections="detr", method=method, reentry=False)
+        yield {"method": method} | columns(passerby.eval(sequence, tracks)["ALL"], "Recall", "Precision", "MT", "IDSW")

@@ -1,6 +1,7 @@
 """Counts against the truth, what answering the doubtful links gains, and what the report and `count` cost."""
 
 import json
+import shutil
 
 import numpy as np
 import polars as pl
@@ -109,15 +110,8 @@ def with_boxes(name):
 def report_cost(bench):
     for name in ("PETS09-S2L1", "TUD-Stadtmitte"):
         out = bench.work / "report" / name
-        command(
-            "track",
-            bench.data / "street" / name / "video.mp4",
-            "-o",
-            out,
-            "--overwrite",
-            "--set",
-            f"seed={np.random.default_rng().integers(1000)}",
-        )
+        shutil.rmtree(out, ignore_errors=True)
+        command("track", bench.data / "street" / name / "video.mp4", "-o", out)
         spent = json.loads((out / "run.json").read_text())["seconds"]
         row = {"video": name, "run, s": spent["total"], "report, s": spent["report"]}
         yield row | {

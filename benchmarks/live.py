@@ -102,17 +102,16 @@ def lag(bench, seconds=600):
 
 
 def one_pass(bench):
-    """The stream opens on ten blank seconds, so that the tracker has started when the video does."""
+    """The stream opens on ten blank seconds, so that the tracker is ready. The cut that ends them is frame 0."""
     sequence, lead = bench.data / "street/PETS09-S2L1", 70
     images = [picture.image for picture in open_footage(sequence).footage.pictures()]
     clip = rtsp.write_clip(bench.work / "live/pass.mp4", [0 * images[0]] * lead + images + [0 * images[0]] * lead, 7)
-    with rtsp.server(bench.work / "live") as host, rtsp.Camera(clip, f"{host}/yard") as camera:
+    with rtsp.server(bench.work / "live") as host, rtsp.Camera(clip, f"{host}/yard"):
         passerby.track(
             f"{host}/yard", out := bench.work / "live/pass", reentry=False, overwrite=True, end=(len(images) + lead) / 7
         )
     rows, record = passerby.Tracks.load(out / "tracks.csv"), json.loads((out / "run.json").read_text())
-    filmed = datetime.fromisoformat(record["start_time"]).timestamp() + rows.time_s - camera.began
-    rows = replace(rows, frame=rows.frame + int(np.floor(np.median(filmed * 7 - rows.frame) + 0.2)) - lead)
+    rows = replace(rows, frame=rows.frame - record["cuts"][0])
     for title, tracks in (
         ("file", bare(bench, sequence)[0]),
         ("stream", rows[(rows.frame >= 0) & (rows.frame < len(images))]),

@@ -43,7 +43,16 @@ def with_pictures(bench):
         called = seconds(lambda method=method: passerby.track(folder, detections="detr", method=method))
         shutil.rmtree(bench.work / "pets", ignore_errors=True)
         typed, _ = command(
-            "track", folder, "--detections", "detr", "--method", method, "-o", bench.work / "pets", "--overwrite"
+            "track",
+            folder,
+            "--detections",
+            "detr",
+            "--method",
+            method,
+            "-o",
+            bench.work / "pets",
+            "--overwrite",
+            "--no-report",
         )
         yield {
             "Method": method,

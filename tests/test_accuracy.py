@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import passerby
+from benchmarks.scenes import are_merged, boxes_between, ground_error
 
 
 def score(folder, out, **options):
@@ -56,3 +57,20 @@ def test_the_jogger_is_lost_only_behind_the_pole(data):
     tracks = follow(folder := data / "single/Jogging-1")
     assert tracks.lost.sum() >= 5 and set(tracks.frame[tracks.lost]) <= set(range(62, 90))
     assert passerby.eval(folder, tracks)["ALL"]["Success"] > 90
+
+
+@pytest.mark.parametrize(("name", "idf1", "error_m"), [("pets09", 90, 0.4), ("wildtrack", 90, 0.15)])
+def test_scenes_hold(data, name, idf1, error_m):
+    tracks = passerby.scene(folder := data / "views" / name, detections="det")
+    assert passerby.eval(folder, tracks)["ALL"]["IDF1"] >= idf1 and ground_error(folder, tracks)[0] < error_m
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pets_at_other_times_is_not_merged(data, tmp_path):
+    for one, other, starts in ((7, 6, (392, 560)), (5, 7, (49, 511)), (5, 1, (574, 35))):
+        views = (data / f"views/pets09/View_00{view}" for view in (one, other))
+        clips = [
+            boxes_between(view, tmp_path / name, first, 140)
+            for view, name, first in zip(views, "ab", starts, strict=True)
+        ]
+        assert not are_merged(clips, detections="det")

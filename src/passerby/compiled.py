@@ -1,14 +1,33 @@
 """The one way in which hot loops are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Arithmetic may be reordered, but NaN and infinity keep their meaning.
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+
+
+class _FirstUse(event.Listener):  # type: ignore[misc]
+    """Says why the first run is slow."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("passerby."):
+            self.said = True
+            logging.getLogger("passerby").warning("compiling for this machine, which happens once and takes a while")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstUse())
 
 
 def kernel(function: Function) -> Function:

@@ -11,8 +11,8 @@ from onnx import TensorProto, helper
 from safetensors.numpy import load_file
 from scipy.linalg import block_diag
 
-from passerby.detect.detr_graph import Network
 from passerby.detect.model_store import cache_folder, download
+from passerby.detect.network import Network
 from passerby.detect.quantise import quantise_products
 from passerby.io.atomic import whole_file
 from passerby.tables import Array

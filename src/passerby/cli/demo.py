@@ -17,8 +17,11 @@ def demo(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a finished run in DIR.")] = False,
     seed: Annotated[int, Option(min=0, help="Varies the simulated detector's errors.")] = 0,
 ) -> None:
-    """Track a simulated scene, write its video and print the scores. Needs no model."""
-    print("Tracking a simulated plaza. The first run also compiles the tracker, once.", flush=True)
+    """Track a simulated scene, write its video and print the scores. Needs no model.
+
+    Example: passerby demo
+    """
+    print("Tracking a simulated plaza.", flush=True)
     with progress_bar() as progress:
         scores = passerby.demo(out, seed=seed, overwrite=overwrite or out == _OWN_FOLDER, progress=progress)
     print(score_table({"plaza": {key: scores[key] for key in ("HOTA", "IDF1", "MOTA", "IDSW", "GT", "IDs")}}))

@@ -13,6 +13,7 @@ from passerby.errors import InputError
 from passerby.io.atomic import whole_file
 
 Precision = Literal["int8", "float32"]
+log = logging.getLogger("passerby")
 HUB_MODEL = "facebook/detr-resnet-50"
 _FILES = ("config.json", "model.safetensors")
 _GRAPH_VERSION = 1
@@ -40,8 +41,10 @@ def ensure_graph(folder: Path | None, precision: Precision) -> Path:
     if precision == "int8":
         from passerby.detect.quantise import quantise
 
+        whole = ensure_graph(folder, "float32")
+        log.warning("making the detector's 8-bit form, which happens once")
         with whole_file(path) as draft:
-            quantise(ensure_graph(folder, "float32"), draft)
+            quantise(whole, draft)
         return path
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
@@ -72,6 +75,8 @@ def download(model: str, file: str, remedy: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # its retries would bury the one line below
+    if file.endswith(".safetensors"):
+        log.warning("fetching %s, which happens once", model)
     try:
         return Path(hf_hub_download(model, file, token=False))
     except Exception as error:  # the hub's client lets through the errors of whichever transport it uses

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
     start_time: datetime | None = None
     """The clock's reading at time 0, where the file gives it."""
+    pixel_shape: Fraction = Fraction(1)
     later_parts: tuple[Path, ...] = ()
 
     @property
@@ -226,7 +228,16 @@ def _open_video(path: Path, file: Path, fps: float | None) -> Source:
 
     notes: list[str] = []
     video = VideoFile(file, notes, fps)
-    return Source(path, video, video.fps, video.size, video.frame_count, notes=notes, start_time=video.start_time)
+    return Source(
+        path,
+        video,
+        video.fps,
+        video.size,
+        video.frame_count,
+        notes=notes,
+        start_time=video.start_time,
+        pixel_shape=video.pixel_shape,
+    )
 
 
 def _open_folder(path: Path, fps: float | None) -> Source:

@@ -19,7 +19,7 @@ from passerby.io.video import as_image
 from passerby.tables import Array
 
 log = logging.getLogger("passerby")
-_OPEN_S, _STALL_S, _FIRST_TRIES_S = 4.0, 2.5, 10.0
+_OPEN_S, _STALL_S, _FIRST_TRIES_S = 4.0, 2.0, 10.0
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.2, 1.5
 _MOST_BEHIND_S, _MOST_WAITING = 1.0, 64
 _NETWORK = {
@@ -158,7 +158,8 @@ class Stream:
             return
         if not self._is_up and self.size is not None:
             log.warning("%s: is back", self.name)
-        is_kept = not self._is_up or self.arrivals.qsize() < _MOST_WAITING
-        self.arrivals.put(Arrival(round(time_s, 6), picture if is_kept else None, not self._is_up))
+        is_new = not self._is_up or time_s > self._last_s + _STALL_S
+        is_kept = is_new or self.arrivals.qsize() < _MOST_WAITING
+        self.arrivals.put(Arrival(round(time_s, 6), picture if is_kept else None, is_new))
         self._is_up, self._last_s = True, time_s
         self.size = self.size or (picture and (picture.width, picture.height))

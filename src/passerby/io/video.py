@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -32,6 +33,8 @@ class VideoFile:
             own_fps = float(stream.average_rate or stream.guessed_rate or 30)
             self._retimed = fps is not None and not math.isclose(fps, own_fps, rel_tol=1e-4)
             self.fps = fps or own_fps
+            self.pixel_shape: Fraction = Fraction(float(stream.sample_aspect_ratio or 1)).limit_denominator(1000)
+            """A pixel's width over its height."""
             self.start_time = _creation_time(container)
             self._duration_s = _declared_duration(container, stream)
             self.frame_count = stream.frames or round(self._duration_s * own_fps) or None
@@ -41,6 +44,7 @@ class VideoFile:
             raise InputError(f"{path}: has no frame that can be decoded; copy or export the video again")
         self._stored_size = first[2].width, first[2].height
         self._turns = round(first[2].rotation / 90) % 4
+        self.pixel_shape **= -1 if self._turns % 2 else 1
         self.size = self._stored_size[::-1] if self._turns % 2 else self._stored_size
 
     def pictures(

@@ -17,14 +17,22 @@ Encode = Callable[[float, Array], None]
 _TICK = Fraction(1, 90_000)
 
 
-def write_video(path: Path, pictures: Iterable[tuple[float, Array]], size: tuple[int, int], fps: float) -> None:
-    with whole_file(path) as draft, encoding(draft, size, fps) as encode:
+def write_video(
+    path: Path,
+    pictures: Iterable[tuple[float, Array]],
+    size: tuple[int, int],
+    fps: float,
+    pixel_shape: Fraction = Fraction(1),
+) -> None:
+    with whole_file(path) as draft, encoding(draft, size, fps, pixel_shape) as encode:
         for time_s, image in pictures:
             encode(time_s, image)
 
 
 @contextmanager
-def encoding(path: Path, size: tuple[int, int], fps: float, live: bool = False) -> Iterator[Encode]:
+def encoding(
+    path: Path, size: tuple[int, int], fps: float, pixel_shape: Fraction = Fraction(1), live: bool = False
+) -> Iterator[Encode]:
     """A `live` file is written in fragments, so that it plays even if it is never closed."""
     layout = {"movflags": "+frag_keyframe+empty_moov+default_base_moof" if live else "+faststart"}
     with av.open(f"file:{path.absolute()}", "w", "mp4", options=layout) as file:
@@ -35,6 +43,7 @@ def encoding(path: Path, size: tuple[int, int], fps: float, live: bool = False) 
         codec.width, codec.height, codec.pix_fmt = size[0] + size[0] % 2, size[1] + size[1] % 2, "yuv420p"
         stream.time_base = codec.time_base = _TICK
         codec.colorspace, codec.thread_count = 6, thread_limit()  # 6 is BT.601, by which the pictures are converted
+        codec.sample_aspect_ratio = pixel_shape
         first_s: float | None = None
         stamp = -1
 

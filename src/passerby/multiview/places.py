@@ -43,14 +43,11 @@ def _inverse(matrices: Array) -> Array:
     return np.column_stack([yy, -xy, xx]) / (xx * yy - xy * xy)[:, None]
 
 
-def near_pairs(boxes: Places, people: Places, stray_m: float = 0.0) -> tuple[Array, Array, Array]:
-    """Rows of both that share a tick and may be one person, and the log-likelihood ratio that they are.
-
-    With `stray_m`, one box in ten errs by that much and by three times its due, as where the ground is not flat.
-    """
+def near_pairs(boxes: Places, people: Places) -> tuple[Array, Array, Array]:
+    """Rows of both that share a tick and may be one person, and the log-likelihood ratio that they are."""
     order = np.argsort(people.tick, kind="stable")
     first, end = (np.searchsorted(people.tick[order], boxes.tick, side) for side in ("left", "right"))
-    return _near_pairs(boxes.mean, boxes.covariance, people.mean, people.covariance, order, first, end, stray_m)
+    return _near_pairs(boxes.mean, boxes.covariance, people.mean, people.covariance, order, first, end)
 
 
 @step
@@ -70,7 +67,6 @@ def _near_pairs(
     order: Array,
     first: Array,
     end: Array,
-    stray_m: float,
 ) -> tuple[Array, Array, Array]:
     room = 4 * len(mean)
     while True:
@@ -81,8 +77,6 @@ def _near_pairs(
                 xx, xy = spread[i, 0] + their_spread[j, 0], spread[i, 1] + their_spread[j, 1]
                 yy = spread[i, 2] + their_spread[j, 2]
                 odds = _odds(dx, dy, xx, xy, yy)
-                if stray_m:
-                    odds += 0.1 * _odds(dx, dy, 9 * xx + stray_m**2, 9 * xy, 9 * yy + stray_m**2)
                 if odds > math.exp(LEAST_GAIN):
                     if found < room:
                         rows[found], columns[found], gains[found] = i, j, math.log(odds)

@@ -15,15 +15,14 @@ class GroundSettings(Settable):
     ticks_per_s: Annotated[float, 0.5, 30] = 8.0
     rounds: Annotated[int, 0, 10] = 2
     slack_m: float = 0.03
-    stray_m: float = 0.2
     miss_cost: float = 1.0
     rest_share: Share = 0.3
     speed_m_per_s: Positive = 0.9
-    speed_memory_s: Positive = 15.0
+    speed_memory_s: Positive = 12.0
     birth_cost: float = 3.2
     gap_cost: float = 3.0
     track_weight: float = 1.3
-    look_weight: float = 5.0
+    look_weight: float = 7.0
     steadiness_s: float = 1.0
     least_evidence: float = 8.0
     fill: bool = True

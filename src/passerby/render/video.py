@@ -58,4 +58,4 @@ def write_annotated(
             on_frame(time_s)
             yield time_s, image
 
-    write_video(path, reported(), source.footage.size, source.fps)
+    write_video(path, reported(), source.footage.size, source.fps, source.pixel_shape)

@@ -18,7 +18,7 @@ def deal_again(prints: Footprints, places: Places, spots: Spots, after: Array, s
         people = spots.smoothed(places[others].fused(spot[others], count), after, settings)
         # Where no other view has the person now, the box would only confirm itself.
         seen = np.flatnonzero(np.bincount(spot[others], minlength=count))
-        rows, columns, gains = near_pairs(places[own], people[seen], settings.stray_m)
+        rows, columns, gains = near_pairs(places[own], people[seen])
         gains = (gains + _along_track(prints[own], rows, chain[seen[columns]], gains, settings.steadiness_s)) / 2
         chosen = assign(rows, columns, gains)
         was = spot[own]

@@ -56,7 +56,9 @@ class LiveCamera:
         parcels, behind_s = self._seer.lose_sight() if after_outage else [], self.clock() - time_s
         frame, self.next_frame = self.next_frame, self.next_frame + 1
         is_last = self.stream.arrivals.empty()
-        self._dropping = not is_last and behind_s > (_CAUGHT_UP_S if self._dropping else _DROP_BEYOND_S)
+        # Frames that only queued up behind the detector are soon worked off.
+        most_s = _DROP_BEYOND_S + min(self.search_s, self.delay_s / 3)
+        self._dropping = not is_last and behind_s > (_CAUGHT_UP_S if self._dropping else most_s)
         if picture is None or self._dropping:
             self.dropped += 1
             self._skipped.append((frame, time_s))

@@ -40,9 +40,7 @@ class _Recent:
 
     def view(self, from_s: float) -> View | None:
         self.frames = [Frames.join(self.frames)] if self.frames else []
-        if not self.frames or not len(
-            frames := self.frames[0][(self.frames[0].time_s >= from_s) & (self.frames[0].time_s < self.camera.final_s)]
-        ):
+        if not self.frames or not len(frames := self.frames[0][self.frames[0].time_s >= from_s]):
             return None
         stream, moves = self.camera.stream, self.camera.tracking.job.passed.camera_moves
         view = self.collector.since(from_s).view(
