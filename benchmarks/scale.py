@@ -33,7 +33,7 @@ def memory(bench):
     for times in (1, 2, 10, 20):
         folder, out = _repeated(short, times, scene.frame_count), bench.work / "hd-run"
         shutil.rmtree(out, ignore_errors=True)
-        _, peak_mb = command("track", folder, "--detections", "det", "-o", out, "--no-report")
+        _, peak_mb = command("track", folder, "--detections", "det", "-o", out)
         megabytes = sum(file.stat().st_size for file in out.rglob("*") if file.is_file()) / 1e6
         yield {
             "Seconds of footage": times * _LOOP_S,

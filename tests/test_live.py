@@ -105,9 +105,13 @@ def test_a_slow_machine_drops_frames_and_says_so(host, clips, tmp_path, caplog):
     assert record["frames"] > 25 and row_count(tmp_path) > 20
 
 
-def test_a_wrong_password_is_one_line_without_it(host):
+def test_a_wrong_password_is_one_line_without_it_and_loses_nothing(host, tmp_path):
+    (tmp_path / "tracks.csv").write_text("earlier")
     with pytest.raises(InputError, match=r"rtsp://127.0.0.1:\d+: cannot be opened .*401") as refusal:
-        passerby.track(host.replace(rtsp.PASSWORD, "wr0ng") + "/yard", detector=find_by_colour)
+        passerby.track(
+            host.replace(rtsp.PASSWORD, "wr0ng") + "/yard", tmp_path, detector=find_by_colour, overwrite=True
+        )
+    assert (tmp_path / "tracks.csv").read_text() == "earlier"
     assert "wr0ng" not in repr(refusal.value) and refusal.value.__context__ is None
 
 

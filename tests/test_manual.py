@@ -103,15 +103,8 @@ def test_each_command_s_help_has_an_example(command):
         for name, one in group.commands.items()
         for inner in getattr(one, "commands", [""])
     ]
-    assert (
-        len(names) > 12
-        and [
-            name
-            for name in names
-            if f"passerby {' '.join(name)}" not in command(*name, "--help")[1].split("Options")[0].split("\n", 1)[1]
-        ]
-        == []
-    )
+    helps = {" ".join(name): command(*name, "--help")[1] for name in names}
+    assert len(helps) > 12 and [name for name, text in helps.items() if f"Example: passerby {name}" not in text] == []
 
 
 def test_links_between_the_pages_lead_somewhere():

@@ -1,5 +1,6 @@
 """The `passerby` command. Each subcommand is a thin call of the public function of its name."""
 
+import io
 import logging
 import signal
 import sys
@@ -40,6 +41,8 @@ app.command("eval")(evaluate)
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="note: %(message)s")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that files are closed on the way out
     try:

@@ -13,7 +13,9 @@ def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_JSON_BYTES:
             raise InputError(f"{path}: is over the limit of {MAX_JSON_BYTES >> 20} MB; check that it is the right file")
-        return json.loads(path.read_bytes(), parse_int=lambda digits: int(digits) if len(digits) < 19 else float(digits))
+        return json.loads(
+            path.read_bytes(), parse_int=lambda digits: int(digits) if len(digits) < 19 else float(digits)
+        )
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the name") from error
     except json.JSONDecodeError as error:

@@ -90,12 +90,16 @@ class Corrections:
 def _entry(place: str, kind: str, entry: Any) -> tuple[Anchor, Anchor | str]:
     if not isinstance(entry, list) or len(entry) != 2:
         raise InputError(f"{place}: is not a pair; give a box and {'a name' if kind == 'names' else 'another'}")
-    return _anchor(place, entry[0]), str(entry[1]) if kind == "names" else _anchor(place, entry[1])
+    return _anchor(place, entry[0]), str(entry[1]).strip() if kind == "names" else _anchor(place, entry[1])
 
 
 def _anchor(place: str, entry: Any) -> Anchor:
     entry = entry if isinstance(entry, Mapping) else {}
-    box, frame, view = typed_numbers(entry.get("box")), entry.get("frame"), entry.get("view")
-    if len(box) != 4 or box[2:].min() <= 0 or not isinstance(frame, int) or not 0 <= frame < 2**40:
+    box, frame, view = (
+        typed_numbers(entry.get("box")),
+        str(entry.get("frame")).strip().removesuffix(".0"),
+        entry.get("view"),
+    )
+    if len(box) != 4 or box[2:].min() <= 0 or not frame.isdecimal() or len(frame) > 12:
         raise InputError(f'{place}: points at no box; give {{"frame": N, "box": [x, y, width, height]}}')
-    return Anchor(frame, tuple(box.tolist()), None if view is None else str(view))
+    return Anchor(int(frame), tuple(box.tolist()), None if view is None else str(view))

@@ -39,12 +39,16 @@ class LiveFolder:
             self.earlier = record
         else:
             check_nothing_is_lost(path, list(files), [], overwrite)
-            with writing(path):
-                for name in (*recorded_files(path), *files):
-                    (path / name).unlink(missing_ok=True)
         self.closed: list[str] = [name for name in self.earlier.get("closed", []) if (path / name).exists()]
+
+    def begin(self) -> None:
+        """Only once the cameras have answered is anything in the folder changed."""
         if self.earlier:
             self._mend()
+            return
+        with writing(self.path):
+            for name in (*recorded_files(self.path), *self._files):
+                (self.path / name).unlink(missing_ok=True)
 
     def turn(self, now: datetime, close_videos: Callable[[], None]) -> None:
         """Begin new files if `now` is in another hour than the last rows."""

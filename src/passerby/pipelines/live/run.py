@@ -63,9 +63,12 @@ def track_live(
             stack.enter_context(closing(Stream(address, name, began)))
             for address, name in zip(addresses, names, strict=True)
         ]
+        for stream in streams:
+            stream.wait_for_first()
+        if output.folder:
+            output.folder.begin()
         cameras, last_id = [], output.earlier.get("identities", 0)
         for stream, tracking in zip(streams, trackings, strict=True):
-            stream.wait_for_first()
             tracking.job = replace(tracking.job, source=replace(tracking.job.source, fps=stream.fps, size=stream.size))
             tracking.finder, tracking.window.size, tracking.window.next_id = (
                 trackings[0].finder,
