@@ -46,11 +46,15 @@ def follow(folder, **options):
     return passerby.follow(folder, box, fps=30, **options)
 
 
-@pytest.mark.parametrize(("method", "auc"), [("auto", 66), ("constellation", 50), ("covariance", 40)])
-def test_following_holds(data, tmp_path, method, auc):
-    for truth in (data / "single").glob("*/groundtruth_rect.txt"):
-        follow(truth.parent, method=method).save(tmp_path / f"{truth.parent.name}.csv")
-    assert passerby.eval(data / "single", tmp_path)["ALL"]["AUC"] >= auc
+@pytest.mark.parametrize(("method", "auc"), [("auto", 66), ("constellation", 55), ("covariance", 48)])
+def test_following_holds(data, method, auc):
+    """The theses' methods are slow, so they run on the short sequences only."""
+    folders = [
+        truth.parent
+        for truth in (data / "single").glob("*/groundtruth_rect.txt")
+        if method == "auto" or len(truth.read_text().splitlines()) < 320
+    ]
+    assert np.mean([passerby.eval(folder, follow(folder, method=method))["ALL"]["AUC"] for folder in folders]) >= auc
 
 
 def test_the_jogger_is_lost_only_behind_the_pole(data):

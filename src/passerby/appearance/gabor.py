@@ -16,7 +16,8 @@ _HIGHEST_CYCLES_PER_PX = 0.34
 
 def describe_gabor(pictures: Array) -> Array:
     """(n, 1600) for (n, 32, 32): the magnitudes of 24 wavelets and of the DC term, at every fourth pixel."""
-    padded = np.pad(pictures.astype(np.float32), [(0, 0), *[(_PADDING_PX, _PADDING_PX)] * 2], "reflect")
+    # Boosting magnifies the least difference, so single precision would give each machine its own model.
+    padded = np.pad(pictures.astype(float), [(0, 0), *[(_PADDING_PX, _PADDING_PX)] * 2], "reflect")
     side = padded.shape[1] // _STRIDE
     filtered = fft.fft2(np.roll(padded, -(_STRIDE // 2), axis=(1, 2)))[:, None] * _bank()
     # Folding a spectrum samples its picture, so only the pixels that are kept are transformed back.
@@ -40,4 +41,4 @@ def _bank() -> Array:
         for angle in np.arange(_ORIENTATIONS) * np.pi / _ORIENTATIONS:
             wavelet = bell(centre, angle, half_width)
             filters.append(wavelet - wavelet[0, 0] * bell(0, 0, half_width))  # blind to brightness
-    return np.array([*filters, bell(0, 0, centre - half_width)], np.float32)
+    return np.array([*filters, bell(0, 0, centre - half_width)])
