@@ -189,7 +189,7 @@ def test_a_scene_goes_on_while_one_camera_is_out(host, tmp_path):
             rtsp.wait_until(lambda: row_count(out) or run.done())
         run.result()
     rows = pl.read_csv(out / "tracks.csv")
-    views = rows.group_by("view").agg(pl.col("id").unique().sort(), pl.max("time_s")).sort("view")
+    views = rows.group_by("view").agg(pl.col("id").unique().sort(), pl.max("time_s")).sort("time_s", descending=True)
     assert views["id"].to_list() == [[1, 2], [1, 2]] and views["time_s"][0] > views["time_s"][1] + 2
     assert rows.select("view", "frame", "id").is_unique().all() and len(passerby.count(out).people) == 2
 
@@ -207,4 +207,6 @@ def test_an_address_is_no_file(command, tmp_path):
     for arguments in (["follow", "--box", "1,1,9,9"], ["count"], ["batch"], ["scene", "walk.mp4"]):
         status, _ = command(*arguments, "rtsp://me:hunter2@127.0.0.1:9/x")
         assert isinstance(status, str) and "hunter2" not in status
+    names = [Address.of(f"rtsp://{rest}").name for rest in ("me:old@nvr/1", "me:new@nvr/1", "me:new@nvr/2")]
+    assert names[0] == names[1] != names[2]
     assert Address.of("0").is_webcam and Address.of("/dev/video2").target == "2" and Address.of(tmp_path / "0") is None

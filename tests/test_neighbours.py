@@ -13,6 +13,7 @@ def test_cvat_keeps_ids_and_marks_hidden_spans(scene, tmp_path):
     ]
     tracks.save(tmp_path / "walk.xml")
     root = ElementTree.parse(tmp_path / "walk.xml").getroot()
+    assert int(root.findtext("meta/task/original_size/width")) >= tracks.corners[:, 2].max()
     first, second = root.findall("track")
     assert (first.get("id"), second.get("id"), first.get("label")) == (
         "1",

@@ -1,6 +1,7 @@
 """Addresses of streams. Only the host of one is ever shown, since passwords and tokens hide in all its other parts."""
 
 import re
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -44,5 +45,7 @@ class Address:
 
     @property
     def name(self) -> str:
-        """Fit for a file."""
-        return re.sub(r"[^\w.]+", "-", self.shown.rpartition("//")[2]).strip("-.")
+        """Fit for a file. Four digits tell one recorder's cameras apart, and are too few to give a secret away."""
+        host = re.sub(r"[^\w.]+", "-", self.shown.rpartition("//")[2]).strip("-.")
+        place = self.target.rpartition("@")[2].removeprefix(self.target.partition("//")[0] + "//")
+        return host if self.is_webcam else f"{host}-{zlib.crc32(place.encode(errors='replace')) % 10_000:04}"

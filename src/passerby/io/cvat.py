@@ -34,7 +34,9 @@ def write_cvat(table: pl.LazyFrame, path: Path, name: str, frame_count: int, siz
     labels = "".join(
         f"<label><name>{escape(_legal(label))}</name><attributes/></label>" for label in sorted(set(tracks["class"]))
     )
-    original = f"<original_size><width>{size[0]}</width><height>{size[1]}</height></original_size>" if size else ""
+    # Readers need a size, so the boxes' reach stands in for one that is not known.
+    width, height = size or rows.select(pl.max("right", "bottom").ceil().fill_null(1).cast(int)).collect().row(0)
+    original = f"<original_size><width>{width}</width><height>{height}</height></original_size>"
     with whole_file(path) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(
             '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n'

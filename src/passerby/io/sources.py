@@ -122,7 +122,7 @@ def list_sources(paths: Sequence[Path], besides: Path) -> list[Path]:
         for folder, folders, files in os.walk(path) if path.is_dir() and not (path / "seqinfo.ini").exists() else ():
             is_passed = (
                 "run.json" in files
-                or "cache" in folders
+                or Path(folder, "cache/lock").exists()
                 or (folder != str(path) and Path(folder).resolve() == besides.resolve())
             )
             folders[:] = [] if is_passed or "seqinfo.ini" in files else [name for name in folders if name[0] != "."]

@@ -29,13 +29,13 @@ _APPENDED = (".csv", ".jsonl", ".txt")
 class LiveFolder:
     """`files` maps each file's name to the view whose rows it holds, or to None for all."""
 
-    def __init__(self, path: Path, files: Mapping[str, str | None], addresses: list[str], overwrite: bool) -> None:
+    def __init__(self, path: Path, files: Mapping[str, str | None], cameras: list[str], overwrite: bool) -> None:
         self.path, self._files, self._hour = path, files, None
         self._opened: datetime | None = None
         self.earlier: dict[str, Any] = {}
         """The record of the run that this one goes on with, brought up to date from its last rows."""
         record = read_record(path) if (path / RECORD).exists() and not overwrite else {}
-        if record.get("addresses") == addresses:
+        if record.get("cameras") == cameras:
             self.earlier = record
         else:
             check_nothing_is_lost(path, list(files), [], overwrite)

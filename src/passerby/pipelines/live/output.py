@@ -36,7 +36,7 @@ class _Still:
 
 
 class LiveOutput:
-    def __init__(self, delivery: Delivery, names: list[str], addresses: list[str], stack: ExitStack) -> None:
+    def __init__(self, delivery: Delivery, names: list[str], stack: ExitStack) -> None:
         self._delivery, self._kept, self.rows = delivery, [Tracks.empty()], 0
         self._pipe = Pipe(delivery) if str(delivery.out) == PIPE else None
         self._videos = {name: VIDEO if len(names) == 1 else f"{name}.mp4" for name in names if delivery.video}
@@ -45,7 +45,7 @@ class LiveOutput:
         if delivery.out is not None and not self._pipe:
             path = Path(delivery.out)
             stack.enter_context(claimed(path, path / "cache/lock"))
-            self.folder = LiveFolder(path, self._files(names), addresses, delivery.overwrite)
+            self.folder = LiveFolder(path, self._files(names), names, delivery.overwrite)
         elif not self._pipe and (delivery.formats != ["csv"] or delivery.video):
             raise InputError("format and video are about a run folder; give one as `out`")
         self.earlier: Mapping[str, Any] = self.folder.earlier if self.folder else {}

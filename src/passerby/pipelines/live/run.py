@@ -54,7 +54,7 @@ def track_live(
     with ExitStack() as stack:
         stop = stack.enter_context(_stop_on_signals())
         stack.enter_context(threadpool_limits(1))
-        output = LiveOutput(delivery, names, [address.shown for address in addresses], stack)
+        output = LiveOutput(delivery, names, stack)
         if delivery.blur:
             trackings[0].finder.also_find_people()
         warm_up(trackings[0], with_scene=scene is not None)
@@ -173,7 +173,7 @@ class _Run:
             for camera in self.cameras
         ]
         record: dict[str, Any] = {"sources": sources} if self.sharing else {"source": sources[0]}
-        record |= first.own_record() | {"addresses": [source["path"] for source in sources], "notes": []}
+        record |= first.own_record() | {"cameras": [source["name"] for source in sources], "notes": []}
         record |= {"start_s": 0.0, "start_time": self.output.start.isoformat(), "delay_s": self.delay_s}
         record |= {"worst_lag_s": round(self.worst_lag_s, 3), "seconds": first.job.stopwatch.seconds()}
         record |= {
