@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test lint pytest
 demo: .venv/has-passerby
 	$(BIN)/passerby demo
 
 test: .venv/has-test-tools
+	$(MAKE) --jobs 2 lint pytest
+
+lint: .venv/has-test-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: .venv/has-test-tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 $(BIN)/pip:

@@ -72,7 +72,8 @@ class BandFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.transformer_tags.preserves_dtype = True, ["float32"]
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64" if self.kind == "gabor" else "float32"]
         return tags
 
 
