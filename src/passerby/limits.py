@@ -1,4 +1,4 @@
-"""The largest inputs that are accepted. Each lies well above real use; docs/inputs.md lists them."""
+"""The largest inputs that are accepted. Each lies well above real use; docs/limits.md lists them."""
 
 MAX_PICTURE_PIXELS = 8192 * 8192
 MAX_BOXES_PER_FRAME = 5_000
