@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from passerby.io.parts import Recording
     from passerby.io.video import VideoFile
 
+Given = str | os.PathLike[str]
 ASSUMED_FPS = 30.0
 _VIDEO_SUFFIXES = [
     ".3gp",
@@ -97,6 +98,11 @@ def source_name(path: Path) -> str:
     """The file's stem or the folder's name, with links left as they are."""
     typed = Path(os.path.normpath(path.absolute()))
     return typed.name if typed.is_dir() else typed.stem
+
+
+def as_list(given: Given | Sequence[Given]) -> list[Given]:
+    """One source or several, as they were typed."""
+    return [given] if isinstance(given, (str, os.PathLike)) else list(given)
 
 
 def source_names(paths: Sequence[Path]) -> list[str]:

@@ -11,7 +11,7 @@ import polars as pl
 
 from passerby.errors import InputError
 from passerby.io.atomic import whole_file, writing
-from passerby.io.sources import list_sources, source_names
+from passerby.io.sources import as_list, list_sources, source_names
 from passerby.io.track_files import as_spreadsheet_text
 from passerby.link.settings import Settings
 from passerby.pipelines.delivery import Delivery
@@ -51,9 +51,7 @@ def batch(
     `workers`, or by the Dask `scheduler` at that address. Videos are cut into pieces of about `piece` seconds, which on
     a cluster is 600 unless given. `options` are those of `track`.
     """
-    paths = list_sources(
-        [Path(path) for path in ([sources] if isinstance(sources, (str, PathLike)) else sources)], Path(out)
-    )
+    paths = list_sources([Path(path) for path in as_list(sources)], Path(out))
     written = {field.name: options.pop(field.name) for field in fields(Delivery) if field.name in options}
     if (workers is not None and workers < 1) or (piece is not None and not piece >= _LEAST_PIECE_S):
         raise InputError(f"--workers must be 1 or more, and --piece {_LEAST_PIECE_S:g} seconds or more")

@@ -12,7 +12,7 @@ import numpy as np
 
 from passerby.errors import InputError
 from passerby.io.pictures import ToneMap, read_ahead
-from passerby.io.sources import open_footage
+from passerby.io.sources import as_list, open_footage
 from passerby.limits import MAX_TARGETS
 from passerby.pipelines.delivery import Delivery, Format
 from passerby.pipelines.follower import Box, followed_table, start_following
@@ -62,7 +62,7 @@ def follow(
     if len(targets) > MAX_TARGETS:
         raise InputError(f"{len(targets)} boxes is over the limit of {MAX_TARGETS}; to find everyone, use track")
     chosen = FollowSettings().changed({"method": method, **(settings or {})})
-    paths = [Path(path) for path in ([source] if isinstance(source, (str, PathLike)) else source)]
+    paths = [Path(path) for path in as_list(source)]
     stopwatch, delivery = Stopwatch(), Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
     if len(paths) == 1:
         if rig is not None:

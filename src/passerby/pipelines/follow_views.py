@@ -18,7 +18,7 @@ from passerby.pipelines.calibrate import find_rig_of
 from passerby.pipelines.follower import Box, checked_box, followed_table, new_tracker
 from passerby.pipelines.job import Job
 from passerby.pipelines.results import Results
-from passerby.pipelines.work import Work, veils_beside
+from passerby.pipelines.work import Work
 from passerby.single.settings import FollowSettings
 from passerby.single.target import Sighting, within_picture
 from passerby.tables import Array
@@ -34,7 +34,6 @@ class FollowingInViews(Work):
     rig: Rig | None
     rig_file: Path | None
     fps: float | None
-    frame_count: int = 0
 
     @property
     def jobs(self) -> dict[str, Job]:
@@ -57,7 +56,6 @@ class FollowingInViews(Work):
             if not rows:
                 job.source.notes.append(f"{name}: the target was never placed in this view; give it a --box of its own")
             self._tracks.append(FollowedInViews(**followed_table(rows).columns(), view=np.full(len(rows), name)))
-        self.frame_count = sum(map(len, seen))
         yield from self._tracks
 
     def _follow(
@@ -91,7 +89,7 @@ class FollowingInViews(Work):
             report(now_s)
 
     def record(self, results: Results) -> dict[str, Any]:
-        return {"frames": self.frame_count, "identities": 1, "settings": dict(self.settings.named())}
+        return {"frames": results.row_count, "identities": 1, "settings": dict(self.settings.named())}
 
     def inputs(self) -> list[Path]:
         return super().inputs() + ([self.rig_file] if self.rig_file else [])
@@ -104,20 +102,8 @@ class FollowingInViews(Work):
         )
 
     def draw(self, results: Results, path: Path) -> None:
-        from passerby.render.mosaic import write_mosaic
-
-        first, sources = next(iter(self.views.values())), [job.source for job in self.views.values()]
         assert self.rig is not None
-        write_mosaic(
-            sources,
-            (first.start_s, first.end_s),
-            self._tracks,
-            self.rig,
-            veils_beside(path),
-            None,
-            path,
-            first.reporter("Drawing"),
-        )
+        self.draw_side_by_side(self._tracks, self.rig, None, path)
 
 
 def _from_others(

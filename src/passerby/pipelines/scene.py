@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from passerby.addresses import Address
 from passerby.analyze.run import Run
 from passerby.io.atomic import whole_file
+from passerby.io.sources import as_list
 from passerby.limits import MAX_VIEWS
 from passerby.multiview.camera import scene_time
 from passerby.multiview.rig import Rig
@@ -25,7 +26,7 @@ from passerby.pipelines.job import Job, Progress
 from passerby.pipelines.results import Results
 from passerby.pipelines.run_folder import GROUND, RIG
 from passerby.pipelines.viewing import GivenRig, Sources, Viewing, open_rig, split_options
-from passerby.pipelines.work import Work, Writer, veils_beside
+from passerby.pipelines.work import Work, Writer
 from passerby.render.blur import Veil
 from passerby.review.questions import Question, open_questions, questions
 from passerby.tracks import SceneTracks
@@ -54,13 +55,9 @@ def scene(
     may be lists, with one for each source.
     """
     delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
-    listed = [sources] if isinstance(sources, (str, PathLike)) else list(sources)
-    if (
-        1
-        < len(addresses := [address for source in listed if (address := Address.of(source))])
-        == len(listed)
-        <= MAX_VIEWS
-    ):
+    listed = as_list(sources)
+    addresses = [address for source in listed if (address := Address.of(source))]
+    if len(addresses) == len(listed) and 1 < len(listed) <= MAX_VIEWS:
         from passerby.pipelines.live.run import track_live
 
         own, settings = split_options(options | {"corrections": corrections})
@@ -136,20 +133,7 @@ class _Sharing(Work):
         return {GROUND: self._write_ground, RIG: lambda _, path: write_rig(self.rig, path)}
 
     def draw(self, results: Results, path: Path) -> None:
-        from passerby.render.mosaic import write_mosaic
-
-        first, sources = next(iter(self.jobs.values())), [job.source for job in self.jobs.values()]
-        span_s = first.start_s, first.end_s
-        write_mosaic(
-            sources,
-            span_s,
-            self.shared.tracks,
-            self.rig,
-            veils_beside(path),
-            self.shared.ground,
-            path,
-            first.reporter("Drawing"),
-        )
+        self.draw_side_by_side(self.shared.tracks, self.rig, self.shared.ground, path)
 
     def tidy(self) -> None:
         for tracking in self.viewing.trackings.values():

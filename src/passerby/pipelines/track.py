@@ -9,6 +9,7 @@ from passerby.addresses import Address
 from passerby.detect.given import Detector
 from passerby.detect.model_store import Precision
 from passerby.detect.selection import Region
+from passerby.io.sources import as_list
 from passerby.link.settings import Method, Solver
 from passerby.pipelines.delivery import Delivery, Format
 from passerby.pipelines.job import Progress
@@ -55,7 +56,7 @@ def track(
     finding = detections, detector, classes, ignore, detect_every, precision
     options = Options(start, end, fps, delay, *finding, method, solver, reentry, corrections, settings)
     delivery = Delivery(out, format, video, blur, report, start_time, overwrite, keep_rows)
-    sources = [source] if isinstance(source, (str, PathLike)) else list(source)
+    sources = as_list(source)
     if len(sources) == 1 and (address := Address.of(sources[0])):
         from passerby.pipelines.live.run import track_live
 

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from passerby.errors import InputError
-from passerby.io.sources import source_names
+from passerby.io.sources import as_list, source_names
 from passerby.limits import MAX_VIEWS
 from passerby.multiview.calibration.rigging import find_rig, refit_rig
 from passerby.multiview.camera import MEAN_HEIGHT_M
@@ -30,7 +30,7 @@ GivenRig = Rig | str | PathLike[str]
 
 def list_views(sources: Sources) -> dict[str, Path]:
     """By name. One folder of MOTChallenge sequences stands for them all."""
-    paths = [Path(source) for source in ([sources] if isinstance(sources, (str, PathLike)) else sources)]
+    paths = [Path(source) for source in as_list(sources)]
     if len(paths) == 1:
         paths = sorted(file.parent for file in paths[0].glob("*/seqinfo.ini")) or paths
     if not 2 <= len(paths) <= MAX_VIEWS:

@@ -1,9 +1,11 @@
 """Work that turns sources into rows, and knows how to show them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import polars as pl
 
 from passerby.pipelines.job import Job
 from passerby.pipelines.results import Results
@@ -67,6 +69,13 @@ class Work(ABC):
         ((name, job),) = self.jobs.items()
         span_s, veil = (job.start_s, job.end_s), veils_beside(path).get(name)
         write_annotated(job.source, span_s, results.parts(), veil, path, job.reporter("Drawing"))
+
+    def draw_side_by_side(self, tracks: Sequence[Tracks], rig: "Rig", ground: pl.DataFrame | None, path: Path) -> None:
+        from passerby.render.mosaic import write_mosaic
+
+        first, sources = next(iter(self.jobs.values())), [job.source for job in self.jobs.values()]
+        span_s = first.start_s, first.end_s
+        write_mosaic(sources, span_s, tracks, rig, veils_beside(path), ground, path, first.reporter("Drawing"))
 
     def as_run(self, record: dict[str, Any], results: Results) -> tuple["Run", "Rig | None"]:
         from passerby.analyze.run import Run

@@ -133,9 +133,11 @@ class Relinking:
             if pieces[0][0] != pieces[1][0] and np.intersect1d(early, late).size:
                 tracks, span_s = [pieces[0][0], pieces[1][0]], self.time_s[[one, other]]
                 fits = (self.rivals.ids == tracks).all(axis=1) & self._within(span_s)
-                at_s = self._weakest(tracks, span_s[0], span_s[1])
-                crossings.append(self._cheapest(fits) or ((tracks[0], at_s), (tracks[1], at_s)))
-                for cut in crossings[-1]:
+                if (crossing := self._cheapest(fits)) is None:
+                    at_s = self._weakest(tracks, span_s[0], span_s[1])
+                    crossing = (tracks[0], at_s), (tracks[1], at_s)
+                crossings.append(crossing)
+                for cut in crossing:
                     self._cut(*cut)
         return crossings
 

@@ -8,7 +8,6 @@ import numpy as np
 from passerby.compiled import kernel
 from passerby.tables import Array
 
-OFFSET_STEP_S = 0.5
 _YAWS, _CELLS = 36, 48
 
 
